@@ -1,0 +1,97 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static lw_status cannot_read(const char *path) {
+    return FAIL(errno == ENOMEM ? LW_ERROR_MEMORY : LW_ERROR_INPUT, "cannot read %s: %s", path,
+                strerror(errno));
+}
+
+static lw_status drain(int descriptor, const char *path, file_contents *file) {
+    text_builder text;
+    TRY(text_begin(&text));
+    char chunk[1 << 16];
+    ssize_t got;
+    while ((got = read(descriptor, chunk, sizeof chunk)) > 0)
+        if (fwrite(chunk, 1, (size_t)got, text.out) != (size_t)got) break;
+    lw_status status = got < 0 ? cannot_read(path) : got > 0 ? FAIL_NO_MEMORY() : LW_OK;
+    TRY(text_finish(&text));
+    *file = (file_contents){text.chars, text.length, false};
+    if (status != LW_OK) file_unload(file);
+    return status;
+}
+
+static lw_status load_descriptor(int descriptor, const char *path, file_contents *file) {
+    struct stat about;
+    if (fstat(descriptor, &about) != 0) return cannot_read(path);
+    if (!S_ISREG(about.st_mode) || about.st_size == 0) return drain(descriptor, path, file);
+    void *bytes = mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED) return cannot_read(path);
+    *file = (file_contents){bytes, (size_t)about.st_size, true};
+    return LW_OK;
+}
+
+lw_status file_load(const char *path, file_contents *file) {
+    *file = (file_contents){0};
+    if (strcmp(path, "-") == 0) return load_descriptor(STDIN_FILENO, "standard input", file);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return cannot_read(path);
+    lw_status status = load_descriptor(descriptor, path, file);
+    close(descriptor);
+    return status;
+}
+
+void file_unload(file_contents *file) {
+    if (file->mapped)
+        munmap((void *)file->bytes, file->length);
+    else
+        free((void *)file->bytes);
+    *file = (file_contents){0};
+}
+
+/* Closes the descriptor. A full disk may show only at the close. */
+static bool write_and_close(int descriptor, const char *bytes, size_t length) {
+    ssize_t written = 0;
+    for (; length > 0 && (written = write(descriptor, bytes, length)) > 0; bytes += written)
+        length -= (size_t)written;
+    return close(descriptor) == 0 && length == 0;
+}
+
+static bool write_beside_and_rename(const char *path, const void *bytes, size_t length,
+                                    mode_t mode) {
+    static atomic_uint serial;
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%s.%ld-%u.part", path, (long)getpid(), serial++);
+    int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0) return false;
+    if (write_and_close(descriptor, bytes, length) && rename(draft, path) == 0) return true;
+    int cause = errno;
+    unlink(draft);
+    errno = cause;
+    return false;
+}
+
+lw_status file_replace(const char *path, const void *bytes, size_t length, mode_t mode) {
+    struct stat about;
+    char resolved[PATH_MAX];
+    bool exists = stat(path, &about) == 0, written;
+    if (exists && !S_ISREG(about.st_mode)) {
+        /* A rename would put a plain file in place of a pipe or of /dev/stdout. */
+        int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+        written = descriptor >= 0 && write_and_close(descriptor, bytes, length);
+    } else {
+        written = write_beside_and_rename(exists && realpath(path, resolved) ? resolved : path,
+                                          bytes, length, exists ? about.st_mode & mode : mode);
+    }
+    return written ? LW_OK : FAIL(LW_ERROR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
+}

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+/* A radix sort: qsort takes ten times as long over a large matrix's entries. */
+lw_status sort_u64(u64 *values, size_t count);

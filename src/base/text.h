@@ -1,0 +1,17 @@
+/* Text built with stdio into memory. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef struct {
+    FILE *out;
+    char *chars; /* valid after text_finish; the caller frees it */
+    size_t length;
+} text_builder;
+
+lw_status text_begin(text_builder *text);
+
+/* On failure nothing is left to free. */
+lw_status text_finish(text_builder *text);
