@@ -1,0 +1,16 @@
+/* Compiled kernels on disk, in $LANEWISE_CACHE, $XDG_CACHE_HOME/lanewise or ~/.cache/lanewise.
+ *
+ * The cache only saves time, so none of its failures is an error. Its files are code that will
+ * run: a folder that another user owns or can write to is not used. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct {
+    const char *device, *driver, *source;
+} cache_key;
+
+/* The caller frees `binary`. */
+bool cache_fetch(const cache_key *key, void **binary, size_t *length);
+void cache_store(const cache_key *key, const void *binary, size_t length);

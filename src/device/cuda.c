@@ -1,0 +1,349 @@
+/* The CUDA back end. */
+#include "device/cuda_driver.h"
+#include "device/nvrtc.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    int device;
+    cu_handle context;
+    cu_handle pool; /* NULL on the few devices that have no pools */
+    cu_handle started, stopped;
+    const nvrtc *compiler;
+} cuda_state;
+
+static cuda_state *state_of(const lw_device *device) {
+    return device->native;
+}
+
+typedef struct {
+    bool pushed, relaxed;
+    int capture_mode;
+} context_scope;
+
+/* Leaves the thread's own context as it was. `relaxed` lets a first call allocate and load kernels
+ * while its stream is being captured. */
+static context_scope enter(const lw_device *device, bool relaxed) {
+    cu_handle current = NULL;
+    cu.CtxGetCurrent(&current);
+    context_scope scope = {current != state_of(device)->context, relaxed,
+                           NV_STREAM_CAPTURE_MODE_RELAXED};
+    if (scope.pushed) cu.CtxPushCurrent(state_of(device)->context);
+    if (relaxed) cu.ThreadExchangeStreamCaptureMode(&scope.capture_mode);
+    return scope;
+}
+
+static void leave(context_scope *scope) {
+    cu_handle context;
+    if (scope->relaxed) cu.ThreadExchangeStreamCaptureMode(&scope->capture_mode);
+    if (scope->pushed) cu.CtxPopCurrent(&context);
+}
+
+/* For the rest of the enclosing block. QUEUEING is for calls that a capture allows as they are. */
+#define IN_CONTEXT(device) \
+    __attribute__((cleanup(leave), unused)) context_scope scope_ = enter(device, true)
+#define QUEUEING(device) \
+    __attribute__((cleanup(leave), unused)) context_scope scope_ = enter(device, false)
+
+static lw_status create_pool(cuda_state *state) {
+    if (cuda_attribute(state->device, NV_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 1)
+        return LW_OK;
+    cu_pool_properties properties = {.allocation_type = NV_MEM_ALLOCATION_TYPE_PINNED,
+                                     .location_type = NV_MEM_LOCATION_TYPE_DEVICE,
+                                     .location_id = state->device};
+    u64 keep_everything = UINT64_MAX;
+    TRY(CU(MemPoolCreate, &state->pool, &properties));
+    return CU(MemPoolSetAttribute, state->pool, NV_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+              &keep_everything);
+}
+
+static lw_status cuda_open(lw_device *device, int ordinal) {
+    cuda_state *state = device->native = calloc(1, sizeof *state);
+    if (!state) return FAIL_NO_MEMORY();
+    TRY(CU(DeviceGet, &state->device, ordinal));
+    device->ptx_level = cuda_architecture(state->device);
+    TRY(nvrtc_find(device->ptx_level, cuda_driver_major(), &state->compiler));
+    TRY(CU(DevicePrimaryCtxRetain, &state->context, state->device));
+    IN_CONTEXT(device);
+    TRY(CU(StreamCreate, &device->side_stream, NV_STREAM_NON_BLOCKING));
+    TRY(CU(EventCreate, &state->started, 0));
+    TRY(CU(EventCreate, &state->stopped, 0));
+    return create_pool(state);
+}
+
+static void destroy_handles(lw_device *device) {
+    cuda_state *state = state_of(device);
+    IN_CONTEXT(device);
+    if (state->pool) cu.MemPoolDestroy(state->pool);
+    if (state->started) cu.EventDestroy(state->started);
+    if (state->stopped) cu.EventDestroy(state->stopped);
+    if (device->side_stream) cu.StreamDestroy(device->side_stream);
+}
+
+static void cuda_close(lw_device *device) {
+    cuda_state *state = state_of(device);
+    if (state->context) {
+        destroy_handles(device);
+        cu.DevicePrimaryCtxRelease(state->device);
+    }
+    free(state);
+}
+
+static u64 cuda_free_bytes(lw_device *device) {
+    IN_CONTEXT(device);
+    size_t left, total;
+    return cu.MemGetInfo(&left, &total) == 0 ? left : 0;
+}
+
+static lw_status cuda_allocate(lw_device *device, u64 bytes, void **memory) {
+    IN_CONTEXT(device);
+    return CU(MemAlloc, memory, bytes);
+}
+
+static void cuda_release(lw_device *device, void *memory) {
+    IN_CONTEXT(device);
+    cu.MemFree(memory);
+}
+
+static lw_status cuda_borrow(lw_device *device, void *stream, u64 bytes, void **memory) {
+    IN_CONTEXT(device);
+    cu_handle pool = state_of(device)->pool;
+    return pool ? CU(MemAllocFromPoolAsync, memory, bytes, pool, stream)
+                : CU(MemAlloc, memory, bytes);
+}
+
+static void cuda_give_back(lw_device *device, void *stream, void *memory) {
+    IN_CONTEXT(device);
+    if (state_of(device)->pool) {
+        cu.MemFreeAsync(memory, stream);
+    } else {
+        cu.StreamSynchronize(stream);
+        cu.MemFree(memory);
+    }
+}
+
+static lw_status cuda_trim(lw_device *device) {
+    IN_CONTEXT(device);
+    return state_of(device)->pool ? CU(MemPoolTrimTo, state_of(device)->pool, 0) : LW_OK;
+}
+
+static lw_status cuda_write(lw_device *device, void *stream, void *memory, u64 offset,
+                            const void *from, u64 bytes) {
+    IN_CONTEXT(device);
+    TRY(CU(MemcpyHtoDAsync, (char *)memory + offset, from, bytes, stream));
+    return CU(StreamSynchronize, stream);
+}
+
+static lw_status cuda_read(lw_device *device, void *stream, void *memory, u64 offset, void *to,
+                           u64 bytes) {
+    IN_CONTEXT(device);
+    TRY(CU(MemcpyDtoHAsync, to, (char *)memory + offset, bytes, stream));
+    return CU(StreamSynchronize, stream);
+}
+
+static lw_status cuda_copy(lw_device *device, void *stream, void *to, void *from, u64 from_offset,
+                           u64 bytes) {
+    IN_CONTEXT(device);
+    return CU(MemcpyDtoDAsync, to, (char *)from + from_offset, bytes, stream);
+}
+
+static lw_status cuda_locate(lw_device *device, void *memory, memory_place *place) {
+    (void)device;
+    *place = (memory_place){NULL, (uintptr_t)memory, UINT64_MAX};
+    return LW_OK;
+}
+
+static lw_status cuda_pin(lw_device *device, u64 bytes, pinned_memory *pinned) {
+    IN_CONTEXT(device);
+    return CU(MemAllocHost, &pinned->host, bytes);
+}
+
+static void cuda_unpin(lw_device *device, pinned_memory *pinned) {
+    IN_CONTEXT(device);
+    cu.MemFreeHost(pinned->host);
+}
+
+static lw_status cuda_texture_create(lw_device *device, const texture_shape *shape,
+                                     device_texture *texture) {
+    IN_CONTEXT(device);
+    int format = shape->channel_bytes == 1   ? NV_AD_FORMAT_UNSIGNED_INT8
+                 : shape->channel_bytes == 2 ? NV_AD_FORMAT_UNSIGNED_INT16
+                                             : NV_AD_FORMAT_UNSIGNED_INT32;
+    cu_resource resource = {
+        .memory_or_array = shape->memory, .format = format, .channels = shape->channels};
+    if (shape->kind == TEXTURE_LINEAR) {
+        resource.type = NV_RESOURCE_TYPE_LINEAR;
+        resource.bytes_or_width = shape->width * shape->channels * shape->channel_bytes;
+    } else if (shape->kind == TEXTURE_PITCHED) {
+        resource.type = NV_RESOURCE_TYPE_PITCH2D;
+        resource.bytes_or_width = shape->width;
+        resource.height = shape->height;
+        resource.pitch_bytes = shape->pitch_bytes;
+    } else {
+        cu_array_shape array = {shape->width, shape->height, format, shape->channels};
+        TRY(CU(ArrayCreate, &texture->storage, &array));
+        resource =
+            (cu_resource){.type = NV_RESOURCE_TYPE_ARRAY, .memory_or_array = texture->storage};
+    }
+    cu_sampling sampling = {.flags = NV_TRSF_READ_AS_INTEGER};
+    for (int axis = 0; axis < 3; axis++)
+        sampling.address_mode[axis] = NV_TR_ADDRESS_MODE_CLAMP;
+    return CU(TexObjectCreate, &texture->handle, &resource, &sampling, NULL);
+}
+
+static lw_status cuda_texture_refill(lw_device *device, const texture_shape *shape,
+                                     const device_texture *texture) {
+    IN_CONTEXT(device);
+    cu_copy_2d copy = {.from = {.memory_type = NV_MEMORYTYPE_DEVICE,
+                                .memory = shape->memory,
+                                .pitch = shape->pitch_bytes},
+                       .to = {.memory_type = NV_MEMORYTYPE_ARRAY, .array = texture->storage},
+                       .width_bytes = shape->width * shape->channels * shape->channel_bytes,
+                       .height = shape->height};
+    return CU(Memcpy2DAsync, &copy, NULL);
+}
+
+static void cuda_texture_destroy(lw_device *device, device_texture *texture) {
+    IN_CONTEXT(device);
+    if (texture->handle) cu.TexObjectDestroy(texture->handle);
+    if (texture->storage) cu.ArrayDestroy(texture->storage);
+}
+
+static lw_status cuda_load(lw_device *device, const kernel_binary *binary, void **module) {
+    IN_CONTEXT(device);
+    return CU(ModuleLoadData, module, binary->bytes);
+}
+
+static lw_status cuda_compile(lw_device *device, const char *source, void **module,
+                              kernel_binary *binary) {
+    TRY(nvrtc_compile(state_of(device)->compiler, device->ptx_level, source, binary));
+    return cuda_load(device, binary, module);
+}
+
+static void cuda_unload(lw_device *device, void *module) {
+    IN_CONTEXT(device);
+    cu.ModuleUnload(module);
+}
+
+static lw_status cuda_find_kernel(device_kernel *kernel) {
+    lw_device *device = kernel->program->device;
+    IN_CONTEXT(device);
+    int threads, fixed_shared;
+    TRY(CU(ModuleGetFunction, &kernel->native, kernel->program->module, kernel->name));
+    TRY(CU(FuncGetAttribute, &threads, NV_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, kernel->native));
+    TRY(CU(FuncGetAttribute, &kernel->limits.registers, NV_FUNC_ATTRIBUTE_NUM_REGS,
+           kernel->native));
+    TRY(CU(FuncGetAttribute, &fixed_shared, NV_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->native));
+    kernel->limits.max_threads = (u32)threads;
+    return CU(FuncSetAttribute, kernel->native, NV_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+              (int)device->info.limits.shared_bytes_per_block - fixed_shared);
+}
+
+static lw_status cuda_set_carveout(device_kernel *kernel, int percent) {
+    IN_CONTEXT(kernel->program->device);
+    return CU(FuncSetAttribute, kernel->native, NV_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+              percent);
+}
+
+static lw_status cuda_set_constant(device_program *program, const char *name, void *memory,
+                                   u64 bytes) {
+    IN_CONTEXT(program->device);
+    cu_handle table;
+    size_t capacity;
+    TRY(CU(ModuleGetGlobal, &table, &capacity, program->module, name));
+    return CU(MemcpyDtoDAsync, table, memory, min_u64(bytes, capacity), NULL);
+}
+
+static lw_status cuda_launch(device_kernel *kernel, const launch_shape *shape,
+                             const kernel_argument *arguments, size_t count) {
+    void *values[MAX_KERNEL_ARGUMENTS];
+    for (size_t i = 0; i < count; i++)
+        values[i] = (void *)arguments[i].value;
+    QUEUEING(kernel->program->device);
+    return CU(LaunchKernel, kernel->native, (unsigned)shape->blocks[0], (unsigned)shape->blocks[1],
+              (unsigned)shape->blocks[2], shape->threads[0], shape->threads[1], shape->threads[2],
+              shape->scratch_bytes, shape->stream, values, NULL);
+}
+
+static lw_status cuda_wait(lw_device *device, void *stream) {
+    IN_CONTEXT(device);
+    return CU(StreamSynchronize, stream);
+}
+
+/* Two handles are special: the legacy default stream, and the calling thread's own. */
+static void *cuda_stream_identity(lw_device *device, void *stream) {
+    (void)device;
+    static _Thread_local char this_thread;
+    return (uintptr_t)stream == NV_STREAM_LEGACY       ? NULL
+           : (uintptr_t)stream == NV_STREAM_PER_THREAD ? &this_thread
+                                                       : stream;
+}
+
+static lw_status cuda_stream_mode(lw_device *device, void *stream, stream_mode *mode) {
+    QUEUEING(device);
+    int capture;
+    TRY(CU(StreamIsCapturing, stream, &capture));
+    *mode = capture == NV_STREAM_CAPTURE_STATUS_NONE ? STREAM_RUNS : STREAM_CAPTURES;
+    return LW_OK;
+}
+
+static lw_status cuda_timer_start(lw_device *device) {
+    IN_CONTEXT(device);
+    return CU(EventRecord, state_of(device)->started, NULL);
+}
+
+static lw_status cuda_timer_stop(lw_device *device, double *seconds) {
+    IN_CONTEXT(device);
+    cuda_state *state = state_of(device);
+    float milliseconds;
+    TRY(CU(EventRecord, state->stopped, NULL));
+    TRY(CU(EventSynchronize, state->stopped));
+    TRY(CU(EventElapsedTime, &milliseconds, state->started, state->stopped));
+    *seconds = milliseconds * 1e-3;
+    return LW_OK;
+}
+
+static lw_status cuda_fetch_size(lw_device *device, u32 bytes, u32 *previous) {
+    IN_CONTEXT(device);
+    size_t before;
+    TRY(CU(CtxGetLimit, &before, NV_LIMIT_MAX_L2_FETCH_GRANULARITY));
+    if (previous) *previous = (u32)before;
+    return bytes && bytes != before ? CU(CtxSetLimit, NV_LIMIT_MAX_L2_FETCH_GRANULARITY, bytes)
+                                    : LW_OK;
+}
+
+const device_backend cuda_backend = {
+    .prefix = "cuda",
+    .prelude = "device/prelude_cuda.cl",
+    .enumerate = cuda_enumerate,
+    .open = cuda_open,
+    .close = cuda_close,
+    .free_bytes = cuda_free_bytes,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
+    .borrow = cuda_borrow,
+    .give_back = cuda_give_back,
+    .trim = cuda_trim,
+    .write = cuda_write,
+    .read = cuda_read,
+    .copy = cuda_copy,
+    .locate = cuda_locate,
+    .pin = cuda_pin,
+    .unpin = cuda_unpin,
+    .texture_create = cuda_texture_create,
+    .texture_refill = cuda_texture_refill,
+    .texture_destroy = cuda_texture_destroy,
+    .compile = cuda_compile,
+    .load = cuda_load,
+    .unload = cuda_unload,
+    .find_kernel = cuda_find_kernel,
+    .set_carveout = cuda_set_carveout,
+    .set_constant = cuda_set_constant,
+    .launch = cuda_launch,
+    .wait = cuda_wait,
+    .stream_identity = cuda_stream_identity,
+    .stream_mode = cuda_stream_mode,
+    .timer_start = cuda_timer_start,
+    .timer_stop = cuda_timer_stop,
+    .fetch_size = cuda_fetch_size,
+};

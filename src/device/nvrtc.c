@@ -1,0 +1,131 @@
+#include "device/nvrtc.h"
+
+#include "device/library.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define NVRTC_FUNCTIONS(X)                                                                     \
+    X(Version, (int *, int *))                                                                 \
+    X(GetNumSupportedArchs, (int *))                                                           \
+    X(GetSupportedArchs, (int *))                                                              \
+    X(CreateProgram, (void **, const char *, const char *, int, const char **, const char **)) \
+    X(DestroyProgram, (void **))                                                               \
+    X(CompileProgram, (void *, int, const char *const *))                                      \
+    X(GetProgramLogSize, (void *, size_t *))                                                   \
+    X(GetProgramLog, (void *, char *))                                                         \
+    X(GetCUBINSize, (void *, size_t *))                                                        \
+    X(GetCUBIN, (void *, char *))                                                              \
+    X(GetPTXSize, (void *, size_t *))                                                          \
+    X(GetPTX, (void *, char *))
+
+struct nvrtc {
+#define DECLARE_FUNCTION(name, parameters) int(*name) parameters;
+    NVRTC_FUNCTIONS(DECLARE_FUNCTION)
+#undef DECLARE_FUNCTION
+    bool tried, usable;
+    int major;
+    char version[24];
+    int architectures[64], architecture_count; /* ascending */
+};
+
+/* The first entry stands for $LANEWISE_NVRTC. */
+static const char *const sonames[] = {NULL, "libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
+static nvrtc compilers[COUNT_OF(sonames)];
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+
+static void *open_library(const char *soname) {
+    if (!soname) {
+        const char *chosen = secure_getenv("LANEWISE_NVRTC");
+        return chosen && *chosen ? dlopen(chosen, RTLD_NOW) : NULL;
+    }
+    void *library = dlopen(soname, RTLD_NOW);
+    const char *toolkits[] = {secure_getenv("CUDA_HOME"), "/usr/local/cuda"};
+    for (size_t i = 0; !library && i < COUNT_OF(toolkits); i++) {
+        if (!toolkits[i]) continue;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/lib64/%s", toolkits[i], soname);
+        library = dlopen(path, RTLD_NOW);
+    }
+    return library;
+}
+
+static bool load(nvrtc *compiler, const char *soname) {
+    static const library_symbol symbols[] = {
+#define LIST_SYMBOL(name, parameters) {"nvrtc" #name, offsetof(nvrtc, name)},
+        NVRTC_FUNCTIONS(LIST_SYMBOL)
+#undef LIST_SYMBOL
+    };
+    void *library = open_library(soname);
+    int minor, *count = &compiler->architecture_count;
+    if (!library || library_bind(library, symbols, COUNT_OF(symbols), compiler) ||
+        compiler->Version(&compiler->major, &minor) || compiler->GetNumSupportedArchs(count) ||
+        *count < 1 || *count > (int)COUNT_OF(compiler->architectures) ||
+        compiler->GetSupportedArchs(compiler->architectures))
+        return false;
+    snprintf(compiler->version, sizeof compiler->version, "%d.%d", compiler->major, minor);
+    return true;
+}
+
+lw_status nvrtc_find(int architecture, int driver_major, const nvrtc **found) {
+    *found = NULL;
+    pthread_mutex_lock(&loading);
+    for (size_t i = 0; !*found && i < COUNT_OF(compilers); i++) {
+        nvrtc *compiler = &compilers[i];
+        if (!compiler->tried) compiler->usable = load(compiler, sonames[i]);
+        compiler->tried = true;
+        if (compiler->usable && compiler->major <= driver_major &&
+            compiler->architectures[0] <= architecture)
+            *found = compiler;
+    }
+    pthread_mutex_unlock(&loading);
+    if (*found) return LW_OK;
+    return FAIL(LW_ERROR_NO_DEVICE,
+                "no NVRTC for sm_%d and CUDA %d was found. Install the CUDA toolkit or its "
+                "cuda-nvrtc package, or set LANEWISE_NVRTC to a libnvrtc.so",
+                architecture, driver_major);
+}
+
+const char *nvrtc_version(const nvrtc *compiler) {
+    return compiler->version;
+}
+
+static lw_status fetch(void *program, int (*size)(void *, size_t *), int (*get)(void *, char *),
+                       kernel_binary *out) {
+    if (size(program, &out->length)) return FAIL(LW_ERROR_DEVICE, "NVRTC gave no output");
+    out->bytes = calloc(out->length + 1, 1);
+    if (!out->bytes) return FAIL_NO_MEMORY();
+    return get(program, out->bytes) ? FAIL(LW_ERROR_DEVICE, "NVRTC gave no output") : LW_OK;
+}
+
+static lw_status compile_program(const nvrtc *compiler, void *program, int architecture,
+                                 kernel_binary *binary) {
+    int target = compiler->architectures[0];
+    for (int i = 1; i < compiler->architecture_count; i++)
+        if (compiler->architectures[i] <= architecture) target = compiler->architectures[i];
+    bool exact = target == architecture;
+    char option[48];
+    snprintf(option, sizeof option, "--gpu-architecture=%s_%d", exact ? "sm" : "compute", target);
+    const char *options[] = {option, "--std=c++17", "--disable-warnings"};
+    if (compiler->CompileProgram(program, COUNT_OF(options), options) == 0)
+        return exact ? fetch(program, compiler->GetCUBINSize, compiler->GetCUBIN, binary)
+                     : fetch(program, compiler->GetPTXSize, compiler->GetPTX, binary);
+    kernel_binary log = {0};
+    lw_status status = fetch(program, compiler->GetProgramLogSize, compiler->GetProgramLog, &log);
+    if (status == LW_OK)
+        status = FAIL(LW_ERROR_DEVICE, "NVRTC could not compile a kernel:\n%s", (char *)log.bytes);
+    free(log.bytes);
+    return status;
+}
+
+lw_status nvrtc_compile(const nvrtc *compiler, int architecture, const char *source,
+                        kernel_binary *binary) {
+    void *program;
+    if (compiler->CreateProgram(&program, source, "lanewise.cu", 0, NULL, NULL))
+        return FAIL(LW_ERROR_DEVICE, "nvrtcCreateProgram failed");
+    lw_status status = compile_program(compiler, program, architecture, binary);
+    compiler->DestroyProgram(&program);
+    return status;
+}

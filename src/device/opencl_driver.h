@@ -1,0 +1,68 @@
+/* Loads the OpenCL loader and describes its devices. Private to the OpenCL back end. */
+#pragma once
+
+#include "device/backend.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#define OPENCL_FUNCTIONS(X)     \
+    X(GetPlatformIDs)           \
+    X(GetPlatformInfo)          \
+    X(GetDeviceIDs)             \
+    X(GetDeviceInfo)            \
+    X(CreateContext)            \
+    X(RetainContext)            \
+    X(ReleaseContext)           \
+    X(CreateCommandQueue)       \
+    X(RetainCommandQueue)       \
+    X(ReleaseCommandQueue)      \
+    X(GetCommandQueueInfo)      \
+    X(CreateBuffer)             \
+    X(CreateImage)              \
+    X(GetMemObjectInfo)         \
+    X(ReleaseMemObject)         \
+    X(EnqueueReadBuffer)        \
+    X(EnqueueWriteBuffer)       \
+    X(EnqueueCopyBuffer)        \
+    X(EnqueueFillBuffer)        \
+    X(EnqueueMapBuffer)         \
+    X(EnqueueUnmapMemObject)    \
+    X(EnqueueCopyBufferToImage) \
+    X(EnqueueNDRangeKernel)     \
+    X(CreateProgramWithSource)  \
+    X(CreateProgramWithBinary)  \
+    X(BuildProgram)             \
+    X(GetProgramInfo)           \
+    X(GetProgramBuildInfo)      \
+    X(ReleaseProgram)           \
+    X(CreateKernel)             \
+    X(GetKernelWorkGroupInfo)   \
+    X(SetKernelArg)             \
+    X(ReleaseKernel)            \
+    X(GetEventProfilingInfo)    \
+    X(ReleaseEvent)             \
+    X(Finish)
+
+typedef struct {
+#define DECLARE_FUNCTION(name) __typeof__(cl##name) *name;
+    OPENCL_FUNCTIONS(DECLARE_FUNCTION)
+#undef DECLARE_FUNCTION
+} opencl_functions;
+
+/* Filled once opencl_load has succeeded. */
+extern opencl_functions cl;
+
+lw_status opencl_load(void);
+lw_status opencl_check(cl_int result, const char *call);
+
+#define CL(name, ...) opencl_check(cl.name(__VA_ARGS__), "cl" #name)
+
+lw_status opencl_enumerate(device_list *list);
+
+/* The device that the list calls opencl:`ordinal`. */
+lw_status opencl_device_at(int ordinal, cl_device_id *device);
+void opencl_describe(cl_device_id device, device_info *info);
+
+/* 90 for an NVIDIA sm_90, whose OpenCL compiler takes inline PTX; 0 for other vendors. */
+int opencl_ptx_level(cl_device_id device);

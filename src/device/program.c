@@ -1,0 +1,193 @@
+/* Assembles kernel source, builds it once, and keeps the result. */
+#include "base/embedded.h"
+#include "base/text.h"
+#include "device/backend.h"
+#include "device/cache.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool append_file(FILE *out, const char *path) {
+    const char *text = embedded_text(path);
+    if (text) fprintf(out, "#line 1 \"%s\"\n%s\n", path, text);
+    return text;
+}
+
+static size_t macro_count(const program_source *source) {
+    size_t count = 0;
+    while (source->macro_names && source->macro_names[count])
+        count++;
+    return count;
+}
+
+lw_status program_assemble(const char *prelude, int ptx_level, const program_source *source,
+                           char **text) {
+    text_builder all;
+    TRY(text_begin(&all));
+    fprintf(all.out, "#define PTX_LEVEL %d\n%s\n", ptx_level,
+            source->defines ? source->defines : "");
+    for (size_t i = 0; i < macro_count(source); i++)
+        fprintf(all.out, "#define %s %u\n", source->macro_names[i], source->macro_values[i]);
+    bool complete = append_file(all.out, prelude) && append_file(all.out, "device/primitives.cl");
+    for (const char *const *file = source->files; file && *file; file++)
+        complete &= append_file(all.out, *file);
+    if (source->text) fprintf(all.out, "#line 1 \"generated\"\n%s\n", source->text);
+    TRY(text_finish(&all));
+    if (complete) {
+        *text = all.chars;
+        return LW_OK;
+    }
+    free(all.chars);
+    return FAIL(LW_ERROR_SYSTEM, "a kernel file is missing from this build");
+}
+
+/* A cached binary that the driver refuses is built again and replaced. */
+static lw_status load_or_compile(lw_device *device, const char *text, void **module) {
+    cache_key key = {device->info.name, device->info.driver, text};
+    kernel_binary binary = {0};
+    bool loaded = cache_fetch(&key, &binary.bytes, &binary.length) &&
+                  device->backend->load(device, &binary, module) == LW_OK;
+    free(binary.bytes);
+    if (loaded) return LW_OK;
+    binary = (kernel_binary){0};
+    lw_status status = device->backend->compile(device, text, module, &binary);
+    if (status == LW_OK && binary.length) cache_store(&key, binary.bytes, binary.length);
+    free(binary.bytes);
+    return status;
+}
+
+static void destroy_program(device_program *program) {
+    const device_backend *backend = program->device->backend;
+    while (program->kernels) {
+        device_kernel *kernel = program->kernels;
+        program->kernels = kernel->next;
+        if (backend->release_kernel) backend->release_kernel(kernel);
+        free(kernel);
+    }
+    if (program->module) backend->unload(program->device, program->module);
+    free(program->defines);
+    free(program->text);
+    free(program);
+}
+
+void programs_destroy(lw_device *device) {
+    while (device->programs) {
+        device_program *program = device->programs;
+        device->programs = program->next;
+        destroy_program(program);
+    }
+}
+
+static const char *or_empty(const char *text) {
+    return text ? text : "";
+}
+
+static lw_status build_program(lw_device *device, const program_source *source,
+                               device_program **built) {
+    device_program *program = calloc(1, sizeof *program);
+    if (!program) return FAIL_NO_MEMORY();
+    *program = (device_program){.device = device,
+                                .files = source->files,
+                                .macro_names = source->macro_names,
+                                .defines = strdup(or_empty(source->defines)),
+                                .text = strdup(or_empty(source->text))};
+    for (size_t i = 0; i < macro_count(source); i++)
+        program->macro_values[i] = source->macro_values[i];
+    char *text = NULL;
+    lw_status status = program->defines && program->text ? LW_OK : FAIL_NO_MEMORY();
+    if (status == LW_OK)
+        status = program_assemble(device->backend->prelude, device->ptx_level, source, &text);
+    if (status == LW_OK) status = load_or_compile(device, text, &program->module);
+    free(text);
+    if (status == LW_OK)
+        *built = program;
+    else
+        destroy_program(program);
+    return status;
+}
+
+static device_program *find_program(const lw_device *device, const program_source *source) {
+    size_t value_bytes = macro_count(source) * sizeof(u32);
+    for (device_program *program = device->programs; program; program = program->next)
+        if (program->files == source->files && program->macro_names == source->macro_names &&
+            (!value_bytes ||
+             memcmp(program->macro_values, source->macro_values, value_bytes) == 0) &&
+            strcmp(program->defines, or_empty(source->defines)) == 0 &&
+            strcmp(program->text, or_empty(source->text)) == 0)
+            return program;
+    return NULL;
+}
+
+/* Builds outside the lock, so that one thread's compiling does not stall another's calls. */
+lw_status device_program_get(lw_device *device, const program_source *source,
+                             device_program **program) {
+    pthread_mutex_lock(&device->lock);
+    *program = find_program(device, source);
+    pthread_mutex_unlock(&device->lock);
+    if (*program) return LW_OK;
+
+    device_program *built;
+    TRY(build_program(device, source, &built));
+    pthread_mutex_lock(&device->lock);
+    device_program *raced = find_program(device, source);
+    if (!raced) {
+        built->next = device->programs;
+        device->programs = built;
+    }
+    pthread_mutex_unlock(&device->lock);
+    if (raced) destroy_program(built);
+    *program = raced ? raced : built;
+    return LW_OK;
+}
+
+static lw_status find_or_add_kernel(device_program *program, const char *name,
+                                    device_kernel **found) {
+    for (*found = program->kernels; *found; *found = (*found)->next)
+        if (strcmp((*found)->name, name) == 0) return LW_OK;
+    size_t name_bytes = strlen(name) + 1;
+    device_kernel *kernel = calloc(1, sizeof *kernel + name_bytes);
+    if (!kernel) return FAIL_NO_MEMORY();
+    memcpy(kernel->name, name, name_bytes);
+    kernel->program = program;
+    lw_status status = program->device->backend->find_kernel(kernel);
+    if (status != LW_OK) {
+        free(kernel);
+        return FAIL(status, "kernel %s: %s", name, lw_error_message());
+    }
+    kernel->next = program->kernels;
+    *found = program->kernels = kernel;
+    return LW_OK;
+}
+
+lw_status device_kernel_get(device_program *program, const char *name, device_kernel **kernel) {
+    pthread_mutex_lock(&program->device->lock);
+    lw_status status = find_or_add_kernel(program, name, kernel);
+    pthread_mutex_unlock(&program->device->lock);
+    return status;
+}
+
+kernel_limits device_kernel_limits(const device_kernel *kernel) {
+    return kernel->limits;
+}
+
+lw_status device_kernel_set_carveout(device_kernel *kernel, int percent) {
+    return kernel->program->device->backend->set_carveout(kernel, percent);
+}
+
+lw_status device_program_set_constant(device_program *program, const char *name, void *memory,
+                                      u64 bytes) {
+    const device_backend *backend = program->device->backend;
+    return backend->set_constant ? backend->set_constant(program, name, memory, bytes) : LW_OK;
+}
+
+lw_status device_launch(device_kernel *kernel, const launch_shape *shape,
+                        const kernel_argument *arguments, size_t count) {
+    launch_shape whole = *shape;
+    for (int axis = 0; axis < 3; axis++) {
+        whole.blocks[axis] = max_u64(whole.blocks[axis], 1);
+        whole.threads[axis] = (u32)max_u64(whole.threads[axis], 1);
+    }
+    lw_status status = kernel->program->device->backend->launch(kernel, &whole, arguments, count);
+    return status == LW_OK ? LW_OK
+                           : FAIL(status, "kernel %s: %s", kernel->name, lw_error_message());
+}
