@@ -1,0 +1,88 @@
+/* One memory request for each element, with BATCH of them in flight in each thread. */
+
+/* Beside binning, the grid is small, so that turning the kernel off is quick. Its blocks then take
+ * their spans by ticket: striding, they would drift apart and lose the locality that chose them. */
+#if BINNED
+#define FOR_EACH_CHUNK_IN_ORDER(first, total)                                                  \
+    for (u32 span_ = (u32)get_group_id(0), next_;                                              \
+         (u64)span_ * SPAN < (total) && (next_ = request_ticket(CONTROL, QUEUE_DIRECT), true); \
+         span_ = share_ticket(HEADER, next_))                                                  \
+    FOR_EACH_CHUNK_OF_SPAN(first, (u64)span_ *SPAN, total)
+#else
+#define FOR_EACH_CHUNK_IN_ORDER FOR_EACH_CHUNK
+#endif
+
+#if OP == OP_GATHER
+
+KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) serve_directly(JOB_PARAMETERS) {
+    if (DIRECT_IS_OFF) return;
+    FOR_EACH_CHUNK_IN_ORDER(first, job.count * WIDTH) {
+        KEY keys[BATCH];
+        u32 columns[BATCH];
+        cell found[BATCH];
+        bool bad = find_cells(job, INDICES, first, keys, columns);
+        UNROLLED
+        for (u32 k = 0; k < BATCH; k++)
+            if (keys[k] != NO_KEY) found[k] = TABLE[keys[k]];
+        UNROLLED
+        for (u32 k = 0; k < BATCH; k++)
+            if (keys[k] != NO_KEY)
+                store_once(DATA + first + k * STREAM_THREADS + thread_id(), found[k]);
+        if (bad)
+            report_bad_index(job, INDICES, FAULT, (first + thread_id()) / WIDTH,
+                             ROWS ? 1 : STREAM_THREADS,
+                             min((first + CHUNK - 1) / WIDTH + 1, job.count));
+    }
+}
+
+#else
+
+#define shuffle_any(warp, type, value, from)                                                     \
+    (sizeof(type) == 8 ? (type)((u64)lane_shuffle(warp, (u32)((u64)(value) >> 32), from) << 32 | \
+                                lane_shuffle(warp, (u32)(value), from))                          \
+                       : (type)lane_shuffle(warp, (u32)(value), from))
+
+/* Gathers each run of lanes with one key into its last lane, since requests for one cell queue up.
+ * Returns the key that this lane is left to serve. */
+DEVICE KEY merge_neighbours(warp_handle warp, KEY key, sum *value) {
+    u32 lane = lane_id();
+    KEY below = shuffle_any(warp, KEY, key, lane - 1);
+    u32 follows = lane_ballot(warp, lane > 0 && key == below && key != NO_KEY);
+#if COMBINES
+    /* Bit l of `reach` says that lane l - distance is in the same run. */
+    for (u32 distance = 1, reach = follows; reach; reach &= reach << distance, distance *= 2) {
+        sum earlier = shuffle_any(warp, sum, *value, lane - distance);
+        if (reach >> lane & 1) *value = combine(earlier, *value);
+    }
+#endif
+    return follows >> lane & 2 ? NO_KEY : key;
+}
+
+KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) serve_directly(JOB_PARAMETERS) {
+    DECLARE_WARP(warp);
+    if (DIRECT_IS_OFF || has_failed(job, CONTROL)) return;
+    u64 elements = job.count * WIDTH;
+    FOR_EACH_CHUNK_IN_ORDER(first, elements) {
+        KEY keys[BATCH];
+        u32 columns[BATCH];
+        sum values[BATCH];
+        find_cells(job, INDICES, first, keys, columns);
+        UNROLLED
+        for (u32 k = 0; k < BATCH; k++)
+            values[k] = value_of(DATA, min(first + k * STREAM_THREADS + thread_id(), elements - 1),
+                                 columns[k]);
+        UNROLLED
+        for (u32 k = 0; k + 1 < BATCH; k++)
+            if (keys[k] == keys[k + 1]) {
+                values[k + 1] = combine(values[k], values[k + 1]);
+                keys[k] = NO_KEY;
+            }
+        UNROLLED
+        for (u32 k = 0; k < BATCH; k++) {
+            KEY key = ROWS || LANES == 1 ? keys[k] : merge_neighbours(warp, keys[k], &values[k]);
+            if (key != NO_KEY) update_table(TABLE, key, job.table_length * WIDTH, values[k]);
+        }
+    }
+}
+
+#endif

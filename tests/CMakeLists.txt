@@ -1,0 +1,50 @@
+import_library(check check.h)
+find_library(subunit_LIBRARY NAMES libsubunit.a subunit) # Debian builds Check against it
+if(subunit_LIBRARY)
+  target_link_libraries(check INTERFACE ${subunit_LIBRARY})
+endif()
+
+# Each test_NAME.c defines NAME_suite(); all run from one program, which is easy to carry.
+file(GLOB test_sources CONFIGURE_DEPENDS test_*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+list(TRANSFORM test_sources REPLACE ".*/test_(.*)\\.c" "\\1" OUTPUT_VARIABLE suites)
+list(TRANSFORM suites REPLACE "(.+)" "X(\\1)" OUTPUT_VARIABLE suite_list)
+list(JOIN suite_list " " suite_list)
+file(CONFIGURE OUTPUT suite_list.h CONTENT "#define ALL_SUITES(X) ${suite_list}\n")
+
+add_executable(lanewise-tests ${test_sources} ${support_sources})
+target_include_directories(lanewise-tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(lanewise-tests PRIVATE tools check)
+target_compile_options(lanewise-tests PRIVATE -Wno-format-extra-args -Wno-missing-field-initializers)
+
+# The CUDA toolkit's headers are test oracles, where they are installed.
+find_path(CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_HEADERS)
+  target_compile_options(lanewise-tests PRIVATE -idirafter ${CUDA_HEADERS})
+endif()
+
+function(add_lanewise_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(
+    ${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+    "LANEWISE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache;LANEWISE_COMMAND=$<TARGET_FILE:command>")
+endfunction()
+
+foreach(suite IN LISTS suites)
+  add_lanewise_test(${suite} $<TARGET_FILE:lanewise-tests> ${suite})
+endforeach()
+add_lanewise_test(oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:lanewise-tests> races)
+
+set(python python3)
+execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE lacks_modules ERROR_QUIET)
+if(lacks_modules)
+  set(python /usr/bin/python3)
+endif()
+file(GLOB command_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(file IN LISTS command_tests)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "command_\\1" name ${file})
+  add_lanewise_test(${name} ${python} -m pytest -q ${file})
+  if(name MATCHES "shared")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
+  endif()
+endforeach()

@@ -1,0 +1,44 @@
+/* Each kernel once, on inputs small enough for Oclgrind and for compute-sanitizer's racecheck.
+ * Where a set has duplicates its stores race by design, so those sets get a permutation. */
+#include "support/scenario.h"
+
+#define GATHER .call = LW_CALL_GATHER
+#define SCATTER(operation) .call = LW_CALL_SCATTER, .op = (operation)
+
+static const scenario small[] = {
+    {GATHER, .strategy = LW_DIRECT, .bad_at = 700},
+    {GATHER, .strategy = LW_SHARED_WINDOWS, .law = HALF_SORTED, .misalign = 1},
+    {GATHER, .strategy = LW_CACHE_WINDOWS, .law = ZIPF},
+    {GATHER, .law = SORTED},
+    {GATHER, .planned = true},
+    {SCATTER(LW_ADD), .strategy = LW_DIRECT, .law = SORTED},
+    {SCATTER(LW_ADD), .law = ZIPF},
+    {SCATTER(LW_ADD), .bad_at = 3000},
+    {SCATTER(LW_ADD), .strategy = LW_CACHE_WINDOWS, .planned = true},
+    {SCATTER(LW_ADD), .strategy = LW_PRIVATE_COPIES, .law = FEW_KEYS},
+    {SCATTER(LW_ADD), .strategy = LW_SHARED_WINDOWS, .deterministic = true, .law = ZIPF},
+    {SCATTER(LW_ADD), .deterministic = true, .width = 2},
+    {SCATTER(LW_MAX), .strategy = LW_SHARED_WINDOWS, .type = LW_FLOAT64},
+    {SCATTER(LW_SET), .strategy = LW_SHARED_WINDOWS, .law = PERMUTATION},
+    {SCATTER(LW_SET), .width = 3, .law = ZIPF},
+};
+
+START_TEST(runs_clean) {
+    const device_info *info = device_about(test_device());
+    const char *wanted = getenv("LANEWISE_TEST_DEVICE");
+    if (wanted && strcmp(wanted, "Oclgrind") == 0)
+        ck_assert_ptr_nonnull(strstr(info->driver, "Oclgrind"));
+    scenario s = small[_i];
+    s.count = 4500;
+    s.table_length = s.strategy == LW_PRIVATE_COPIES ? 50 : 9001;
+    s.shape = SMALL_BLOCKS;
+    check_scenario(s);
+    if (info->can.lanes == 1) return;
+    s.shape = OWN_SHAPE;
+    s.count = s.law == PERMUTATION ? s.count : 120000;
+    check_scenario(s);
+}
+
+void races_suite(TCase *tests) {
+    ADD_FOR_EACH(runs_clean, small);
+}
