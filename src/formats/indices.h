@@ -1,0 +1,51 @@
+/* A list of indices, from a file or generated. */
+#pragma once
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+typedef struct {
+    u64 count;
+    i64 lowest, highest;
+    void *values; /* i32 until one does not fit, then i64; NULL if they are generated */
+    bool wide;
+    u64 capacity;
+    /* Generated ones are computed when asked for. */
+    bool generated;
+    u32 distribution;
+    u64 table_length, seed;
+} index_list;
+
+typedef struct {
+    const char *column;   /* a name, or a number from 1 */
+    const char *raw_type; /* int32 and the like: the file is raw binary */
+} index_options;
+
+/* Reads .npy, Matrix Market, delimited text or raw binary. Tells them apart by their contents. */
+lw_status indices_load(const char *path, const index_options *options, index_list *list);
+
+/* Whether the name is uniform, zipf, sorted or permutation. */
+bool indices_distribution(const char *name, u32 *distribution);
+index_list indices_generate(u32 distribution, u64 count, u64 table_length, u64 seed);
+
+void indices_free(index_list *list);
+i64 indices_at(const index_list *list, u64 position);
+
+/* Makes negative indices count from the end, and fails on the first that is out of range. With a
+ * length of 0, which means that none was given, any negative index fails. */
+lw_status indices_confine(index_list *list, u64 table_length);
+
+lw_status indices_count_distinct(const index_list *list, u64 *distinct);
+
+/* For the readers. */
+lw_status indices_reserve(index_list *list, u64 count, bool wide);
+lw_status indices_append_slowly(index_list *list, i64 value);
+
+static inline lw_status indices_append(index_list *list, i64 value) {
+    if (list->count == 0 || value < list->lowest) list->lowest = value;
+    if (list->count == 0 || value > list->highest) list->highest = value;
+    if (list->count == list->capacity || list->wide || value != (i32)value)
+        return indices_append_slowly(list, value);
+    ((i32 *)list->values)[list->count++] = (i32)value;
+    return LW_OK;
+}
