@@ -94,10 +94,14 @@ lw_status launch_prepare(lw_device *device, const access_hardware *hardware,
 static lw_status launch(const access_call *call, const char *name, u64 blocks, u32 threads,
                         u32 space) {
     const access_request *request = call->request;
-    device_kernel *kernel;
-    TRY(device_kernel_get(call->program, name, &kernel));
     launch_shape shape = {
         request->options.stream, {blocks}, {threads}, route_header_bytes(call->hardware) + space};
+    if (call->listener) {
+        call->listener(call->listener_context, name, &shape, &call->job);
+        return LW_OK;
+    }
+    device_kernel *kernel;
+    TRY(device_kernel_get(call->program, name, &kernel));
     /* Some OpenCL drivers refuse a null buffer, even one that the kernel never touches. */
     void *buffers[] = {request->table.memory, request->indices.memory, request->data.memory,
                        call->work, call->bins};

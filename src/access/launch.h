@@ -7,6 +7,11 @@
 program_source launch_source(const access_hardware *hardware, const access_request *request,
                              const access_route *route, u32 values[MOST_MACROS]);
 
+/* A launch as the driver would get it: the job, then the table, the indices, the data, the
+ * workspace, the bins and the fault record. */
+typedef void launch_listener(void *context, const char *kernel, const launch_shape *shape,
+                             const access_job *job);
+
 /* One call in progress: what every kernel is given. */
 typedef struct {
     const access_hardware *hardware;
@@ -15,6 +20,8 @@ typedef struct {
     device_program *program;
     access_job job;
     void *work, *bins, *faults;
+    launch_listener *listener; /* if set, it is told of each launch in place of the device */
+    void *listener_context;
 } access_call;
 
 /* Gets the program, and aims the job at the whole request. The caller sets the rest. */

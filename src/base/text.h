@@ -4,6 +4,11 @@
 #include "base/error.h"
 
 #include <stdio.h>
+#include <string.h>
+
+/* Adds to the string in an array, as far as it fits. */
+#define APPEND(array, ...) \
+    snprintf((array) + strlen(array), sizeof(array) - strlen(array), __VA_ARGS__)
 
 typedef struct {
     FILE *out;

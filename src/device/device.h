@@ -102,6 +102,9 @@ typedef struct {
     const char *text;
 } program_source;
 
+/* The whole text that the device's compiler gets. The caller frees it. */
+lw_status device_program_text(const lw_device *device, const program_source *source, char **text);
+
 typedef struct device_program device_program;
 typedef struct device_kernel device_kernel;
 

@@ -309,6 +309,10 @@ static lw_status opencl_texture_create(lw_device *device, const texture_shape *s
     texture->storage =
         cl.CreateImage(state_of(device)->context, CL_MEM_READ_ONLY, &format, &image, NULL, &result);
     texture->handle = (uintptr_t)texture->storage;
+    if (result == CL_IMAGE_FORMAT_NOT_SUPPORTED || result == CL_INVALID_OPERATION ||
+        result == CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+        return FAIL(LW_ERROR_INPUT, "this driver has no such texture of %u-byte texels",
+                    shape->channels * shape->channel_bytes);
     return opencl_check(result, "clCreateImage");
 }
 

@@ -29,6 +29,7 @@ extern __shared__ uint4 scratch[];
 #define TEXTURE_1D u64
 #define TEXTURE_2D u64
 #define texel_1d(texture, x) tex1Dfetch<u32>(texture, (int)(x))
+#define texel_1d_16_bytes(texture, x) tex1Dfetch<uint4>(texture, (int)(x))
 #define texel_2d(texture, x, y) tex2D<u32>(texture, (float)(x), (float)(y))
 
 #define ALONG(vector, axis) ((axis) == 0 ? (vector).x : (axis) == 1 ? (vector).y : (vector).z)
@@ -69,6 +70,10 @@ DEVICE u32 mul_hi(u32 a, u32 b) {
 }
 DEVICE u64 mul_hi(u64 a, u64 b) {
     return __umul64hi(a, b);
+}
+
+DEVICE uint4 add_vectors(uint4 a, uint4 b) {
+    return make_uint4(a.x + b.x, a.y + b.y, a.z + b.z, a.w + b.w);
 }
 
 DEVICE float float_from_half(u16 bits) {

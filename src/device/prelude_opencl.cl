@@ -31,10 +31,13 @@ typedef long i64;
 #define TEXTURE_1D __read_only image1d_buffer_t
 #define TEXTURE_2D __read_only image2d_t
 #define texel_1d(texture, x) read_imageui(texture, (int)(x)).s0
+#define texel_1d_16_bytes(texture, x) read_imageui(texture, (int)(x))
 #define texel_2d(texture, x, y) read_imageui(texture, (int2)((int)(x), (int)(y))).s0
 
 #define make_uint2(x, y) ((uint2)(x, y))
 #define make_uint4(x, y, z, w) ((uint4)(x, y, z, w))
+
+#define add_vectors(a, b) ((a) + (b))
 
 DEVICE float float_from_half(u16 bits) {
     return vload_half(0, (const half *)&bits);

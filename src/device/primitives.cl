@@ -129,7 +129,7 @@ DEVICE u32 cycles_after(u32 after) {
     return now;
 }
 
-/* ---- Loads of 32 bits by path. Where a path does not exist, it is the plain load. ---- */
+/* ---- Loads by path. Where a path does not exist, it is the plain load. ---- */
 #if PTX_LEVEL >= 35
 #define DEFINE_LOAD(name, instruction)                                               \
     DEVICE u32 name(const GLOBAL u32 *pointer) {                                     \
@@ -152,14 +152,22 @@ DEVICE u32 load_volatile(const GLOBAL u32 *pointer) {
     return *(const volatile GLOBAL u32 *)pointer;
 }
 
-DEVICE uint4 load_l2_16_bytes(const GLOBAL uint4 *pointer) {
 #if PTX_LEVEL >= 35
-    u32 x, y, z, w;
-    __asm__ volatile("ld.global.cg.v4.u32 {%0, %1, %2, %3}, [%4];"
-                     : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
-                     : "l"(pointer));
-    return make_uint4(x, y, z, w);
+#define DEFINE_VECTOR_LOAD(name, instruction)                          \
+    DEVICE uint4 name(const GLOBAL uint4 *pointer) {                   \
+        u32 x, y, z, w;                                                \
+        __asm__ volatile(instruction ".v4.u32 {%0, %1, %2, %3}, [%4];" \
+                         : "=r"(x), "=r"(y), "=r"(z), "=r"(w)          \
+                         : "l"(pointer));                              \
+        return make_uint4(x, y, z, w);                                 \
+    }
 #else
-    return *pointer;
+#define DEFINE_VECTOR_LOAD(name, instruction)        \
+    DEVICE uint4 name(const GLOBAL uint4 *pointer) { \
+        return *pointer;                             \
+    }
 #endif
-}
+
+DEFINE_VECTOR_LOAD(load_global_16_bytes, "ld.global.ca")
+DEFINE_VECTOR_LOAD(load_readonly_16_bytes, "ld.global.nc")
+DEFINE_VECTOR_LOAD(load_l2_16_bytes, "ld.global.cg")

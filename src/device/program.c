@@ -41,6 +41,10 @@ lw_status program_assemble(const char *prelude, int ptx_level, const program_sou
     return FAIL(LW_ERROR_SYSTEM, "a kernel file is missing from this build");
 }
 
+lw_status device_program_text(const lw_device *device, const program_source *source, char **text) {
+    return program_assemble(device->backend->prelude, device->ptx_level, source, text);
+}
+
 /* A cached binary that the driver refuses is built again and replaced. */
 static lw_status load_or_compile(lw_device *device, const char *text, void **module) {
     cache_key key = {device->info.name, device->info.driver, text};
@@ -95,8 +99,7 @@ static lw_status build_program(lw_device *device, const program_source *source,
         program->macro_values[i] = source->macro_values[i];
     char *text = NULL;
     lw_status status = program->defines && program->text ? LW_OK : FAIL_NO_MEMORY();
-    if (status == LW_OK)
-        status = program_assemble(device->backend->prelude, device->ptx_level, source, &text);
+    if (status == LW_OK) status = device_program_text(device, source, &text);
     if (status == LW_OK) status = load_or_compile(device, text, &program->module);
     free(text);
     if (status == LW_OK)

@@ -92,6 +92,16 @@ lw_status indices_confine(index_list *list, u64 table_length) {
     return LW_OK;
 }
 
+lw_status indices_packed(const index_list *list, size_t size, void **bytes) {
+    if (!(*bytes = reallocarray(NULL, list->count, size))) return FAIL_NO_MEMORY();
+    for (u64 i = 0; i < list->count; i++)
+        if (size == sizeof(i64))
+            ((i64 *)*bytes)[i] = indices_at(list, i);
+        else
+            ((i32 *)*bytes)[i] = (i32)indices_at(list, i);
+    return LW_OK;
+}
+
 static lw_status count_by_marking(const index_list *list, u64 *distinct) {
     u64 *seen = calloc((u64)list->highest / 64 + 1, sizeof *seen);
     if (!seen) return FAIL_NO_MEMORY();

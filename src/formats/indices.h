@@ -35,6 +35,9 @@ i64 indices_at(const index_list *list, u64 position);
  * length of 0, which means that none was given, any negative index fails. */
 lw_status indices_confine(index_list *list, u64 table_length);
 
+/* The values as integers of 4 or 8 bytes. The caller frees them. */
+lw_status indices_packed(const index_list *list, size_t size, void **bytes);
+
 lw_status indices_count_distinct(const index_list *list, u64 *distinct);
 
 /* For the readers. */

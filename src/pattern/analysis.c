@@ -1,5 +1,7 @@
 #include "pattern/analysis.h"
 
+#include <stdlib.h>
+
 typedef __int128 wide;
 
 static const interval anything = {INT64_MIN, INT64_MAX};
@@ -201,6 +203,27 @@ bool affine_form_of(const workload *w, int node, affine_form *form) {
     default:
         return false;
     }
+}
+
+/* Whether the term's step is greater than all that the lesser steps can add up to. */
+static bool stands_apart(const affine_form *form, const u64 *extents, int term) {
+    double lesser = 0;
+    for (int other = 0; other < AFFINE_TERMS; other++)
+        if (other != term && llabs(form->steps[other]) <= llabs(form->steps[term]))
+            lesser += (double)llabs(form->steps[other]) * (double)(extents[other] - 1);
+    return (double)llabs(form->steps[term]) > lesser;
+}
+
+bool reaches_each_once(const workload *w, const affine_form *row, const affine_form *column) {
+    const u64 extents[AFFINE_TERMS] = {w->threads[0], w->threads[1], w->threads[2], w->turns};
+    for (int term = 0; term < AFFINE_TERMS; term++) {
+        bool is_told = row->steps[term] || column->steps[term];
+        if (extents[term] > 1 &&
+            (!is_told || (row->steps[term] && !stands_apart(row, extents, term)) ||
+             (column->steps[term] && !stands_apart(column, extents, term))))
+            return false;
+    }
+    return true;
 }
 
 bool tree_contains(const pattern *p, int node, node_kind kind) {

@@ -16,5 +16,9 @@ typedef struct {
 /* NOWHERE, the row of a 1D access, is the form 0. */
 bool affine_form_of(const workload *w, int node, affine_form *form);
 
+/* Whether no two threads or turns can reach the same row and column. It may miss some that cannot.
+ */
+bool reaches_each_once(const workload *w, const affine_form *row, const affine_form *column);
+
 /* Whether the tree below `node` holds a node of that kind. */
 bool tree_contains(const pattern *p, int node, node_kind kind);

@@ -90,9 +90,8 @@ static lw_status evaluate_operands(walker *e, const pattern_node *node, const bo
     for (int i = 1; i < 3 && node->children[i] != NOWHERE; i++) {
         lane_flags taken;
         bool when = i == 1 && node->kind != NODE_EITHER;
-        if (conditional)
-            EACH_LANE(e)
-            taken[lane] = live[lane] && (e->values[node->children[0]][lane] != 0) == when;
+        if (conditional) EACH_LANE(e)
+        taken[lane] = live[lane] && (e->values[node->children[0]][lane] != 0) == when;
         TRY(evaluate(e, node->children[i], conditional ? taken : live, sound));
     }
     return e->w->may_fault && node->children[1] != NOWHERE ? check_operands(e, node, live, sound)

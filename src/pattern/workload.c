@@ -203,9 +203,15 @@ static lw_status set_up_indices(workload *w, const workload_options *options) {
     u32 distribution;
     bool is_direct;
     TRY(indexed_length(w, options, &length, &is_direct));
-    TRY(indices_distribution(options->indices, &distribution)
-            ? generate_indices(w, options, distribution, length)
-            : load_indices(w, options, length, is_direct));
+    if (options->index_list) {
+        w->indices = *options->index_list;
+        *options->index_list = (index_list){0};
+        TRY(set_up_launch(w, options, w->indices.count));
+    } else if (indices_distribution(options->indices, &distribution)) {
+        TRY(generate_indices(w, options, distribution, length));
+    } else {
+        TRY(load_indices(w, options, length, is_direct));
+    }
     array_shape *idx = &w->arrays[w->pattern.idx];
     bool needs_64_bits = w->indices.highest > INT32_MAX;
     if (idx->type.kind == SCALAR_FLOAT || idx->type.components > 1 || idx->type.scalar_bytes < 4)
@@ -220,13 +226,14 @@ static lw_status fill_workload(workload *w, const workload_options *options) {
     const pattern *p = &w->pattern;
     TRY(parse_pattern(options, &w->pattern));
     TRY(set_up_arrays(w, options));
-    if (p->idx != NOWHERE && !options->indices)
+    bool has_indices = options->indices || options->index_list;
+    if (p->idx != NOWHERE && !has_indices)
         return FAIL(LW_ERROR_INPUT, "the pattern reads idx: give --indices a file, or uniform, "
                                     "zipf, sorted or permutation");
-    if (p->idx == NOWHERE && options->indices)
+    if (p->idx == NOWHERE && has_indices)
         return FAIL(LW_ERROR_INPUT,
                     "--indices fills idx, which the pattern does not read: try 'a[idx[x]]'");
-    if (options->indices)
+    if (has_indices)
         TRY(set_up_indices(w, options));
     else
         TRY(set_up_launch(w, options,

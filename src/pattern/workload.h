@@ -13,6 +13,7 @@ typedef struct {
     const char *pattern, *threads, *block, *loop, *indices, *seed;
     const char *const *defines, *const *types, *const *shapes;
     index_options index_options;
+    index_list *index_list; /* in place of `indices`: the workload takes its values over */
     /* A size well past the caches, for generated indices. With `fills_device`, it also gives the
      * default grid; without, that is one block. */
     u64 large_size;

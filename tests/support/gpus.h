@@ -15,7 +15,16 @@ static inline device_info described_gpu(int architecture) {
                                                                              << 10;
     info.limits.cache_bytes = (i64)(hopper ? 50 : turing ? 4 : 96) << 20;
     info.limits.max_allocation_bytes = (i64)64 << 30;
-    info.can = (device_capabilities){
-        .lanes = 32, .trusted_cache = true, .atomics64 = true, .float64 = true};
+    info.is_gpu = true;
+    info.limits.constant_bytes = 1 << 16;
+    info.limits.texture_linear_texels = 1 << 28;
+    info.limits.texture_2d_width_texels = info.limits.texture_2d_height_texels = 1 << 16;
+    info.limits.texture_pitched_width_texels = info.limits.texture_pitched_height_texels = 65000;
+    info.can = (device_capabilities){.lanes = 32,
+                                     .load_paths = true,
+                                     .prefetch_hints = !turing,
+                                     .trusted_cache = true,
+                                     .atomics64 = true,
+                                     .float64 = true};
     return info;
 }
