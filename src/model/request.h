@@ -1,0 +1,28 @@
+/* What one warp's instruction costs. Pure functions of its addresses and a generation's rules. */
+#pragma once
+
+#include "profile/architecture.h"
+
+enum { MOST_LANES = 64 };
+
+typedef struct {
+    u64 address[MOST_LANES]; /* in bytes from the array's start; in a 2D texture, from the row's */
+    u64 row[MOST_LANES];     /* for a 2D texture only */
+    u64 active;              /* a bit for each lane */
+    u32 lanes, bytes;        /* the warp's width, and what each lane moves */
+    bool writes, adds;
+} warp_request;
+
+/* Doubles, since sampled counts are scaled. They are exact up to 2^53. */
+typedef struct {
+    double requests, transactions, bytes_moved, bytes_used;
+    double wavefronts, least_wavefronts; /* in shared memory: passes taken, and needed at best */
+} request_counts;
+
+void counts_add(request_counts *total, const request_counts *part, double weight);
+
+request_counts count_transactions(const transaction_rule *rule, const warp_request *request);
+request_counts count_wavefronts(const architecture *rules, const warp_request *request);
+
+/* The size of the units that count_transactions counts for elements of that size. */
+u32 transaction_bytes(const transaction_rule *rule, u32 element_bytes);

@@ -1,0 +1,62 @@
+/* The rules of a GPU generation, from data/architectures.json. */
+#pragma once
+
+#include "formats/json.h"
+#include "profile/paths.h"
+
+typedef enum {
+    RULE_NONE,     /* the path does not exist here */
+    RULE_IN_ORDER, /* lane k on word k of an aligned segment, or else one transaction a lane */
+    RULE_SEGMENTS, /* one transaction a segment, halved while only one half is used */
+    RULE_LINES,    /* one transaction for each distinct line or sector */
+    RULE_ADDRESSES /* one for each distinct address */
+} rule_kind;
+
+typedef struct {
+    rule_kind kind;
+    u32 lanes;         /* that make one request */
+    u32 request_bytes; /* if not 0, wide elements split a request into parts of this size */
+    u32 bytes, rows;   /* of a line; a 2D texture's spans rows */
+    char assumed[160]; /* what no source confirms, if anything */
+} transaction_rule;
+
+/* Each number once, under its key in the file. 0 is unknown, or "no". Limits without a prefix are
+ * for one multiprocessor. */
+#define ARCHITECTURE_NUMBERS(X)                                                                 \
+    X(lanes)                                                                                    \
+    X(warps) X(blocks) X(single_warp_blocks) /* such blocks need no barrier, so more may fit */ \
+        X(block_threads) X(block_depth) X(grid_x) X(grid_y) X(grid_z) X(registers)              \
+            X(block_registers) X(thread_registers) X(register_unit)                             \
+                X(registers_by_block) /* else they are handed out by warp */                    \
+        X(warp_granularity)                                                                     \
+            X(launch_granularity) /* a block must also fit under this granularity */            \
+        X(shared_bytes) X(block_shared_bytes) X(shared_unit) X(reserved_shared_bytes) X(banks)  \
+            X(bank_lanes) /* the most lanes that are served together */                         \
+        X(bank_words)     /* 32-bit words that a bank delivers at once */                       \
+        X(one_broadcast)  /* only one word a pass may go to several lanes */                    \
+        X(extra_pass_at_16_bytes)                                                               \
+            X(pairs_merge) /* wide reads take half the passes where lanes agree in pairs */     \
+        X(texture_texels) X(texture_width) X(texture_height) X(pitched_width) X(pitched_height) \
+            X(constant_bytes)
+
+typedef struct {
+    char name[24], family[32], assumed[192];
+#define DECLARE_NUMBER(key) u32 key;
+    ARCHITECTURE_NUMBERS(DECLARE_NUMBER)
+#undef DECLARE_NUMBER
+    transaction_rule rules[PATHS];
+} architecture;
+
+/* The file's contents. The caller releases them with json_object_put. */
+lw_status architectures_load(json **all);
+
+/* By name or alias, in any spelling; NULL gives the default. Returns false if there is none. */
+bool architecture_find(const json *all, const char *name, architecture *found);
+
+/* Lower-case letters and digits only, without makers' and brands' names: "GeForce GTX 470" and
+ * "gtx-470" both give gtx470. */
+typedef struct {
+    char text[64];
+} plain_name;
+
+plain_name plain_name_of(const char *name);
