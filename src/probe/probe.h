@@ -1,0 +1,16 @@
+/* Measures a device's memory system. */
+#pragma once
+
+#include "formats/json.h"
+
+typedef struct {
+    const char *only; /* a level's name, tlb or host; NULL for all */
+    bool quick;       /* only the three curves against footprint */
+    bool full;        /* walks all free memory for the TLB's reach */
+    void (*progress)(const char *step);
+} probe_options;
+
+lw_status probe_check_options(const probe_options *options);
+
+/* The caller releases the profile, even after a failure. */
+lw_status probe_run(lw_device *device, const probe_options *options, json **profile);
