@@ -1,0 +1,65 @@
+/* Prints a pattern's tree as plain CUDA or OpenCL C, which is both what is timed and what --emit
+ * writes. Nothing that the user typed is printed: arrays get letters of their own. */
+#pragma once
+
+#include "device/info.h"
+#include "trial/candidate.h"
+
+#include <stdio.h>
+
+/* How a language spells what kernels need. */
+typedef struct {
+    const char *kernel, *function, *global, *shared, *barrier, *atomic_add;
+    const char *variables[4][3]; /* threadIdx, blockIdx, blockDim and gridDim */
+} language;
+
+typedef struct {
+    FILE *out;
+    const workload *w;
+    const device_info *device;
+    const language *words;
+    bool is_cuda;
+    int depth;
+    const char *prefix; /* of the current kernel's functions */
+    bool wide_only;     /* 64-bit arithmetic throughout */
+    bool without_idx;   /* idx[e] is e */
+    int access;         /* the one being printed, whose flag a skipped read of idx clears */
+} printer;
+
+printer printer_for(FILE *out, const workload *w, const device_info *device);
+
+/* Prints an indented line. A line that ends with { opens a level, and one that starts with } closes
+ * one. `begin` leaves the line open for `more`. */
+void line(printer *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void begin(printer *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void more(printer *p, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+typedef struct {
+    char text[40];
+} code_word;
+
+/* Only a half's size matters here, so it is handled as a short. */
+element_type as_printed(const element_type *type);
+
+code_word array_name(const workload *w, int array);
+code_word type_name(const printer *p, const element_type *type);
+const char *scalar_name(const element_type *type);
+const char *zero_of(const printer *p, const element_type *type);
+
+/* ".y" for a vector's second component; "" for a scalar. */
+const char *component_of(const element_type *type, u32 component);
+
+/* int, or long for a count past 2^31. */
+const char *counter_type(const printer *p, u64 count);
+
+/* The type of x, y or z, which leaves room for the threads past the grid's end. */
+const char *axis_type(const printer *p, int axis);
+
+/* The type of v, and of what a thread stores. */
+const element_type *value_type(const workload *w);
+
+bool node_is_wide(const printer *p, int node);
+void print_index(printer *p, int node);
+
+/* What any of the pattern's kernels may use: vector types and the hash. */
+void print_preamble(printer *p);

@@ -1,0 +1,300 @@
+/* Which candidates are timed, and in what order. */
+#include "trial/applicable.h"
+#include "trial/traffic.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const u32 per_thread_counts[] = {1, 2, 4, 8};
+static const int carveouts[] = {0, 25, 50, 75, 100};
+static const u32 fetch_sizes[] = {32, 64, 128};
+
+static const u32 flat_blocks[][3] = {{128, 1, 1}, {512, 1, 1}, {256, 1, 1}, {1024, 1, 1},
+                                     {64, 1, 1},  {32, 1, 1},  {16, 1, 1}};
+static const u32 wide_blocks[][3] = {{32, 8, 1},  {128, 1, 1}, {16, 16, 1}, {64, 4, 1},
+                                     {8, 32, 1},  {32, 4, 1},  {256, 1, 1}, {32, 16, 1},
+                                     {8, 8, 1},   {4, 64, 1},  {16, 8, 1},  {128, 4, 1},
+                                     {32, 32, 1}, {64, 8, 1},  {8, 16, 1},  {4, 4, 1}};
+
+typedef struct {
+    rig rig;
+    const workload *w;
+    const device_info *device;
+    const trial_options *options;
+    trial *t;
+    size_t capacity;
+    double budget, deadline;
+    bool reshapes; /* blocks and counts a thread may change */
+} search;
+
+static ranked_candidate *find(const search *s, const candidate *c) {
+    for (size_t i = 0; i < s->t->count; i++)
+        if (same_candidate(&s->t->candidates[i].candidate, c)) return &s->t->candidates[i];
+    return NULL;
+}
+
+static double time_of(const search *s, const candidate *c) {
+    const ranked_candidate *found = find(s, c);
+    return found && found->measured.verified ? seconds_of(found) : INFINITY;
+}
+
+static void note_skip(search *s, const char *what, const char *reason) {
+    if (s->t->skipped_count == MOST_SKIPPED) return;
+    skipped_way *way = &s->t->skipped[s->t->skipped_count++];
+    snprintf(way->what, sizeof way->what, "%s", what);
+    snprintf(way->reason, sizeof way->reason, "%.*s", (int)strcspn(reason, "\n"), reason);
+}
+
+static lw_status measure(search *s, const candidate *c, double allowance, measurement *result) {
+    double best = INFINITY;
+    for (size_t i = 0; i < s->t->count; i++)
+        best = fmin(best, seconds_of(&s->t->candidates[i]));
+    char step[80];
+    snprintf(step, sizeof step, "Timing %s, %s, blocks of %ux%u, %u a thread", path_name(c->path),
+             layout_name(c->layout), c->block[0], c->block[1], c->per_thread);
+    if (s->options->progress) s->options->progress(step);
+    script *made;
+    TRY(script_create(s->w, s->device, c, &made));
+    lw_status status =
+        rig_measure(&s->rig, made, (timing_limits){allowance, fmax(1.5 * best, 1e-3)}, result);
+    script_destroy(made);
+    return status;
+}
+
+static lw_status add(search *s, const candidate *c) {
+    if (find(s, c)) return LW_OK;
+    if (s->t->count == s->capacity) {
+        ranked_candidate *more = reallocarray(s->t->candidates, s->capacity + 128, sizeof *more);
+        if (!more) return FAIL_NO_MEMORY();
+        s->t->candidates = more;
+        s->capacity += 128;
+    }
+    ranked_candidate *next = &s->t->candidates[s->t->count];
+    *next = (ranked_candidate){.candidate = *c};
+    TRY(measure(s, c, s->budget / 250, &next->measured));
+    s->t->count++;
+    return LW_OK;
+}
+
+/* A candidate that cannot run is passed over, and listed if it has a name. The search ends only if
+ * the device has stopped working. */
+static lw_status attempt(search *s, const candidate *c, const char *name) {
+    if (add(s, c) == LW_OK) return LW_OK;
+    if (name) note_skip(s, name, lw_error_message());
+    return device_wait(s->rig.device, NULL);
+}
+
+static bool has_time(search *s) {
+    s->t->ran_out_of_time |= s->options->search == SEARCH_STAGED && seconds_now() > s->deadline;
+    return !s->t->ran_out_of_time;
+}
+
+/* Moves `best` to the candidate if that is faster. */
+static lw_status improve(search *s, candidate c, candidate *best) {
+    if (has_time(s)) TRY(attempt(s, &c, NULL));
+    if (time_of(s, &c) < time_of(s, best)) *best = c;
+    return LW_OK;
+}
+
+static lw_status try_paths_and_layouts(search *s) {
+    const candidate own = baseline_of(s->w);
+    for (access_path path = PATH_GLOBAL;
+         path < (s->options->search == SEARCH_LOADS ? PATH_VOLATILE : PATHS); path++) {
+        candidate c = on_path(own, path);
+        TRY(attempt(s, &c, path_name(path)));
+    }
+    for (array_layout layout = LAYOUT_PADDED;
+         has_layouts(&s->w->pattern) && layout < LAYOUT_HARDWARE; layout++) {
+        candidate c = own;
+        c.layout = layout;
+        TRY(attempt(s, &c, layout_name(layout)));
+        c.path = PATH_TEXTURE;
+        if (layout >= LAYOUT_TILED && has_time(s)) TRY(attempt(s, &c, NULL));
+    }
+    return LW_OK;
+}
+
+static size_t blocks_to_try(const search *s, const u32 (**blocks)[3]) {
+    *blocks = repeated_axis(s->w) ? wide_blocks : flat_blocks;
+    return repeated_axis(s->w) ? COUNT_OF(wide_blocks) : COUNT_OF(flat_blocks);
+}
+
+static lw_status tune_count(search *s, candidate *best) {
+    for (size_t i = 0; i < COUNT_OF(per_thread_counts); i++) {
+        candidate c = *best;
+        c.per_thread = per_thread_counts[i];
+        TRY(improve(s, c, best));
+    }
+    return LW_OK;
+}
+
+static lw_status tune_block(search *s, candidate *best) {
+    const u32(*blocks)[3];
+    for (size_t i = 0, count = blocks_to_try(s, &blocks); i < count; i++) {
+        candidate c = *best;
+        memcpy(c.block, blocks[i], sizeof c.block);
+        TRY(improve(s, c, best));
+    }
+    return LW_OK;
+}
+
+/* The fastest candidate that has a kernel of its own to tune. */
+static candidate fastest(const search *s) {
+    candidate best = baseline_of(s->w);
+    for (const ranked_candidate *c = s->t->candidates; c < s->t->candidates + s->t->count; c++)
+        if (c->candidate.path != PATH_BINNED && c->measured.verified &&
+            seconds_of(c) < time_of(s, &best))
+            best = c->candidate;
+    return best;
+}
+
+static lw_status tune_shape(search *s, candidate start) {
+    TRY(tune_count(s, &start));
+    TRY(tune_block(s, &start));
+    return tune_count(s, &start);
+}
+
+/* Paths and layouts that tied at one block may part at the best one. */
+static lw_status revisit_paths(search *s) {
+    candidate best = fastest(s), own = baseline_of(s->w);
+    for (array_layout layout = LAYOUT_ROWS; has_layouts(&s->w->pattern) && layout < LAYOUT_HARDWARE;
+         layout++) {
+        candidate c = on_path(best, PATH_GLOBAL);
+        c.layout = layout;
+        TRY(improve(s, c, &best));
+    }
+    for (access_path path = PATH_GLOBAL; path < PATH_BINNED; path++) {
+        candidate first = on_path(own, path);
+        if (time_of(s, &first) < 3 * time_of(s, &own)) TRY(improve(s, on_path(best, path), &best));
+    }
+    return LW_OK;
+}
+
+static lw_status tune_shapes(search *s) {
+    const candidate own = baseline_of(s->w), staged = on_path(own, PATH_SHARED),
+                    leader = fastest(s);
+    if (time_of(s, &leader) < 0.95 * time_of(s, &own)) TRY(tune_shape(s, leader));
+    TRY(tune_shape(s, own));
+    /* Staging starts badly at one element a thread, and gains most from a larger tile. */
+    if (time_of(s, &staged) < 3 * time_of(s, &leader)) TRY(tune_shape(s, staged));
+    TRY(revisit_paths(s));
+    TRY(tune_shape(s, fastest(s)));
+    return revisit_paths(s);
+}
+
+static lw_status try_every_shape(search *s) {
+    const u32(*blocks)[3];
+    size_t count = blocks_to_try(s, &blocks);
+    for (size_t family = 0;
+         family < (size_t)PATH_BINNED * (has_layouts(&s->w->pattern) ? LAYOUT_HARDWARE : 1);
+         family++) {
+        candidate c = baseline_of(s->w);
+        c.layout = (array_layout)(family / PATH_BINNED);
+        c = on_path(c, (access_path)(family % PATH_BINNED));
+        for (size_t shape = 0; shape < count * COUNT_OF(per_thread_counts); shape++) {
+            memcpy(c.block, blocks[shape % count], sizeof c.block);
+            c.per_thread = per_thread_counts[shape / count];
+            TRY(attempt(s, &c, NULL));
+        }
+    }
+    return LW_OK;
+}
+
+static lw_status tune_settings(search *s) {
+    candidate best = fastest(s);
+    const candidate start = best;
+    u32 usual_fetch = 0;
+    if (!s->device->can.carveout)
+        note_skip(s, "carve-out", "this device or its OpenCL has no such setting");
+    if (!s->device->can.fetch_size)
+        note_skip(s, "fetch size", "this device or its OpenCL has no such setting");
+    else
+        TRY(device_fetch_size(s->rig.device, 0, &usual_fetch));
+    for (size_t i = 0; s->device->can.fetch_size && i < COUNT_OF(fetch_sizes); i++) {
+        candidate c = start;
+        c.fetch_bytes = fetch_sizes[i];
+        if (c.fetch_bytes != usual_fetch) TRY(improve(s, c, &best));
+    }
+    for (size_t i = 0; s->device->can.carveout && i < COUNT_OF(carveouts); i++) {
+        candidate c = start;
+        c.carveout = carveouts[i];
+        TRY(improve(s, c, &best));
+    }
+    return LW_OK;
+}
+
+/* The least of many noisy times is too low, so those that matter are timed again, for longer. */
+static lw_status confirm_finalists(search *s) {
+    enum { FINALISTS = 4 };
+    trial_rank(s->w, s->t);
+    for (size_t i = 0; i < s->t->count; i++) {
+        ranked_candidate *c = &s->t->candidates[i];
+        bool matters = i < FINALISTS || i == s->t->baseline || i == s->t->winner;
+        if (matters && c->measured.verified && seconds_of(c) < s->budget / 100)
+            TRY(measure(s, &c->candidate, s->budget / 100, &c->measured));
+    }
+    return LW_OK;
+}
+
+static lw_status measure_yardsticks(search *s) {
+    const candidate own = baseline_of(s->w);
+    script *bare;
+    measurement result;
+    TRY(script_create_bare(s->w, s->device, &own, &bare));
+    if (rig_measure(&s->rig, bare, (timing_limits){s->budget / 250, INFINITY}, &result) == LW_OK)
+        s->t->bare_seconds = result.seconds.median;
+    script_destroy(bare);
+    TRY(measure_arithmetic(s->rig.device, &s->t->multiply_adds_per_s));
+    return count_traffic(s->w, s->device, s->t);
+}
+
+static lw_status run_search(search *s) {
+    const candidate own = baseline_of(s->w);
+    TRY(add(s, &own));
+    if (!s->t->candidates[0].measured.verified)
+        return FAIL(LW_ERROR_DEVICE,
+                    "the pattern as written disagrees with its own 64-bit reference");
+    TRY(try_paths_and_layouts(s));
+    if (s->options->search == SEARCH_LOADS) return LW_OK;
+    TRY(measure_yardsticks(s));
+    if (!s->reshapes)
+        note_skip(s, "other blocks",
+                  "the pattern names threadIdx or the block, so they would change its meaning");
+    else
+        TRY(s->options->search == SEARCH_EXHAUSTIVE ? try_every_shape(s) : tune_shapes(s));
+    /* These are few, and each answers a question of its own. */
+    bool was_late = s->t->ran_out_of_time;
+    s->t->ran_out_of_time = false;
+    s->deadline += s->budget / 8;
+    TRY(tune_settings(s));
+    s->t->ran_out_of_time |= was_late;
+    return confirm_finalists(s);
+}
+
+lw_status trial_run(lw_device *device, const workload *w, const trial_options *options,
+                    trial *result) {
+    search s = {.w = w,
+                .device = device_about(device),
+                .options = options,
+                .t = result,
+                .reshapes = !pattern_depends_on_block(&w->pattern)};
+    *result = (trial){.cold = options->cold,
+                      .bare_seconds = NAN,
+                      .multiply_adds_per_s = NAN,
+                      .accesses = NAN,
+                      .bytes_used = NAN,
+                      .bytes_moved = NAN};
+    s.budget = options->budget_seconds ? options->budget_seconds : s.device->is_gpu ? 7 : 20;
+    s.deadline = seconds_now() + s.budget * 7 / 8;
+    TRY(check_workload(w, s.device));
+    lw_status status = rig_open(device, w, options->cold, &s.rig);
+    if (status == LW_OK) status = run_search(&s);
+    result->accesses_skipped = s.rig.skipped;
+    rig_close(&s.rig);
+    if (status == LW_OK)
+        trial_rank(w, result);
+    else
+        trial_free(result);
+    return status;
+}
