@@ -9,8 +9,8 @@ option(LANEWISE_TESTS "Build the tests" OFF)
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wformat=2;-Wno-format-truncation>"
-                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wformat-security;-Wno-format-truncation>"
+                    "$<$<COMPILE_LANGUAGE:C>:-Wno-missing-field-initializers;-Wstrict-prototypes;-Wmissing-prototypes;-Wvla>")
 find_package(Threads REQUIRED)
 
 # Makes the target `name` from a system library and one of its headers.
@@ -33,7 +33,7 @@ endfunction()
 
 # Kernels and the catalogue travel inside the binaries.
 file(GLOB_RECURSE embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
-     src/*.cl src/access/kernels/*.h data/*.json)
+     src/*.cl src/*.inc src/*/kernels/*.h data/*.json)
 add_custom_command(
   OUTPUT embedded_files.c
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} "-DFILES=${embedded}"

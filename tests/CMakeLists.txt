@@ -15,7 +15,7 @@ file(CONFIGURE OUTPUT suite_list.h CONTENT "#define ALL_SUITES(X) ${suite_list}\
 add_executable(lanewise-tests ${test_sources} ${support_sources})
 target_include_directories(lanewise-tests PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(lanewise-tests PRIVATE tools check)
-target_compile_options(lanewise-tests PRIVATE -Wno-format-extra-args -Wno-missing-field-initializers)
+target_compile_options(lanewise-tests PRIVATE -Wno-format-extra-args)
 
 # The CUDA toolkit's headers are test oracles, where they are installed.
 find_path(CUDA_HEADERS cuda.h HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES include)

@@ -1,8 +1,13 @@
 /* Every kind of program compiles for three generations of NVIDIA GPU. No GPU is needed. */
 #include "access/launch.h"
+#include "base/text.h"
 #include "device/nvrtc.h"
+#include "probe/lab.h"
 #include "support/gpus.h"
 #include "support/testing.h"
+#include "support/workloads.h"
+#include "trial/print_support.h"
+#include "trial/script.h"
 
 #include <limits.h>
 
@@ -69,6 +74,46 @@ START_TEST(access_kernels_compile) {
     }
 }
 
+START_TEST(probe_kernels_compile) {
+    const nvrtc *compiler;
+    u32 values[MOST_MACROS];
+    if (nvrtc_find(architectures[_i], INT_MAX, &compiler) != LW_OK) SKIP("NVRTC is not installed");
+    program_source source = lab_source(true, true, values);
+    assert_compiles(compiler, architectures[_i], &source);
+}
+
+static void assert_script_compiles(const nvrtc *compiler, const workload *w,
+                                   const device_info *info, const char *kernels) {
+    text_builder text;
+    assert_ok(text_begin(&text));
+    printer p = printer_for(text.out, w, info);
+    print_preamble(&p);
+    fputs(kernels, text.out);
+    assert_ok(text_finish(&text));
+    if (*kernels)
+        assert_compiles(compiler, 90,
+                        &(program_source){.files = support_files(w), .text = text.chars});
+    free(text.chars);
+}
+
+START_TEST(patterns_compile_on_every_path) {
+    const nvrtc *compiler;
+    if (nvrtc_find(90, INT_MAX, &compiler) != LW_OK) SKIP("NVRTC is not installed");
+    device_info info = described_gpu(90);
+    workload *w = workload_of(varied_patterns[_i]);
+    for (size_t number = 0; number < PATHS; number++) {
+        candidate c = varied_candidate(w, number, (size_t)_i);
+        script *s;
+        if (script_create(w, &info, &c, &s) != LW_OK) continue;
+        assert_script_compiles(compiler, w, &info, s->source);
+        if (number == 0) assert_script_compiles(compiler, w, &info, s->support);
+        script_destroy(s);
+    }
+    workload_destroy(w);
+}
+
 void nvrtc_suite(TCase *tests) {
+    ADD_FOR_EACH(probe_kernels_compile, architectures);
+    ADD_FOR_EACH(patterns_compile_on_every_path, varied_patterns);
     ADD_FOR_EACH(access_kernels_compile, architectures);
 }

@@ -1,3 +1,67 @@
-int main(void) {
-    return 0;
+#include "cli/command.h"
+#include "report/terminal.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum { EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT };
+
+static const struct {
+    const char *name, *about;
+    lw_status (*run)(int argc, char **argv);
+} commands[] = {
+    {"devices", "List the devices and the limits that their drivers report", run_devices},
+    {"probe", "Measure a device's caches, latency, bandwidth and random-access rate", run_probe},
+    {"explain", "Count a pattern's transactions, bank conflicts and occupancy on any card",
+     run_explain},
+    {"try", "Time every way to serve a pattern on a device, and write out the best", run_try},
+};
+
+static void print_usage(FILE *out) {
+    fputs("Usage: lanewise COMMAND [OPTION...]\n"
+          "Tells why a GPU memory access is slow, and makes it fast.\n\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-9s%s\n", commands[i].name, commands[i].about);
+    fputs("\nExamples:\n"
+          "  lanewise probe\n"
+          "  lanewise explain 'a[x][y]' --threads 1024x1024 --card h100\n"
+          "  lanewise try 'a[idx[x]] += v' --indices edges.npy\n"
+          "\nEach command has --help and --json. lanewise --version prints the version.\n",
+          out);
+}
+
+static bool is_any(const char *word, const char *a, const char *b, const char *c) {
+    return strcmp(word, a) == 0 || strcmp(word, b) == 0 || strcmp(word, c) == 0;
+}
+
+static lw_status dispatch(int argc, char **argv) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) != 0) continue;
+        static char name[32];
+        snprintf(name, sizeof name, "lanewise %s", commands[i].name);
+        argv[1] = name;
+        return commands[i].run(argc - 1, argv + 1);
+    }
+    if (is_any(argv[1], "--help", "-h", "help"))
+        print_usage(stdout);
+    else if (is_any(argv[1], "--version", "-V", "version"))
+        printf("lanewise %s\n", lw_version());
+    else
+        return FAIL(LW_ERROR_INPUT, "'%s' is not a command: lanewise --help lists them", argv[1]);
+    return LW_OK;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    lw_status status = dispatch(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == LW_OK)
+        status = FAIL(LW_ERROR_SYSTEM, "cannot write the output: %s", strerror(errno));
+    if (status == LW_OK) return EXIT_DONE;
+    show_progress(NULL);
+    fprintf(stderr, "lanewise: %s\n", lw_error_message());
+    return status == LW_ERROR_INPUT || status == LW_ERROR_INDEX ? EXIT_BAD_INPUT : EXIT_FAILED;
 }

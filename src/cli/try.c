@@ -1,0 +1,120 @@
+#include "cli/spatter.h"
+#include "report/terminal.h"
+#include "report/trial.h"
+#include "trial/emit.h"
+
+typedef struct {
+    const char *device, *emit, *budget;
+    bool cold, exhaustive, all, wants_json;
+} try_arguments;
+
+/* Elements of 4 bytes: 16 times a GPU's cache, and twice a CPU's, which is slow and has a large
+ * one. */
+static u64 size_past_caches(lw_device *device) {
+    const device_info *info = device_about(device);
+    u64 cache = info->can.trusted_cache ? (u64)info->limits.cache_bytes
+                : info->is_gpu          ? 64 * MIB
+                                        : 32 * MIB;
+    u64 wanted = info->is_gpu ? clamp_u64(16 * cache, 256 * MIB, GIB)
+                              : clamp_u64(2 * cache, 64 * MIB, 256 * MIB);
+    u64 room = min_u64(device_free_bytes(device) / 12, (u64)info->limits.max_allocation_bytes / 2);
+    return min_u64(power_of_two_above(wanted), power_of_two_below(room)) / sizeof(float);
+}
+
+static lw_status report_trial(lw_device *device, const workload *w, const trial *t,
+                              const try_arguments *given) {
+    const ranked_candidate *winner = &t->candidates[t->winner];
+    show_progress(NULL);
+    /* The results come first, so that a file that cannot be written does not lose them. */
+    if (given->wants_json)
+        TRY(finish_json(trial_to_json(w, device_about(device), t)));
+    else
+        print_trial(stdout, w, device_about(device), t, given->all);
+    if (given->emit)
+        TRY(emit_program(device, w, &winner->candidate, seconds_of(winner), given->emit));
+    if (given->emit && !given->wants_json)
+        printf("Wrote it to %s, as a whole program.\n", given->emit);
+    if (!t->candidates[t->count - 1].measured.verified)
+        return FAIL(LW_ERROR_DEVICE, "a candidate gave a wrong result, so it is ranked last");
+    return LW_OK;
+}
+
+static lw_status try_pattern(lw_device *device, workload_options *options,
+                             const trial_options *search, const try_arguments *given) {
+    workload *w;
+    trial t;
+    if (given->emit) TRY(check_emit_path(device_about(device), given->emit));
+    options->large_size = size_past_caches(device);
+    options->fills_device = options->must_be_sure = true;
+    TRY(workload_create(options, &w));
+    lw_status status = trial_run(device, w, search, &t);
+    if (status == LW_OK) status = report_trial(device, w, &t, given);
+    trial_free(&t);
+    workload_destroy(w);
+    return status;
+}
+
+lw_status run_try(int argc, char **argv) {
+    try_arguments given = {0};
+    spatter_arguments spatter = {0};
+    pattern_arguments arguments = {0};
+    command_line line = {
+        .usage = "PATTERN\n--spatter SUITE",
+        .about = "Times an access through every load path, layout and block shape, checks each "
+                 "result, and says what to do.\v"
+                 "Examples:\n"
+                 "  lanewise try 'a[idx[x]]' --indices uniform --shape 1GiB\n"
+                 "  lanewise try 'a[idx[x]] += v' --indices edges.csv --column target\n"
+                 "  lanewise try 'dst[x][y] = src[y][x]' --threads 8192x8192 --emit best.cu\n"
+                 "  lanewise try --spatter amg_gpu.json\n"
+                 "  lanewise try --spatter UNIFORM:256:8:NR --set kernel=scatter --set count=1e5",
+        .options = {
+            DEVICE_OPTION(&given.device),
+            {"emit", "FILE",
+             "Write the winner as a whole program: best.cu for CUDA, best.c for OpenCL",
+             .text = &given.emit},
+            {"all", NULL, "List every candidate, not only the best of each path and layout",
+             .flag = &given.all},
+            {"cold", NULL, "Empty the caches before each timed run", .flag = &given.cold},
+            {"budget", "SECONDS",
+             "Stop tuning after about this long: 7 on a GPU and 20 on a CPU by default",
+             .text = &given.budget},
+            {"exhaustive", NULL,
+             "Time every path, layout, block and count a thread together, however long it takes",
+             .flag = &given.exhaustive},
+            {"spatter", "SUITE", "Run a Spatter JSON suite or pattern string in place of a pattern",
+             .text = &spatter.suite},
+            {"set", "KEY=VALUE",
+             "With --spatter: set a key of each entry, such as kernel, count, delta or "
+             "pattern-gather",
+             .list = spatter.settings},
+            {"entry", "N", "With --spatter: run only this entry, counted from 0",
+             .text = &spatter.entry},
+            {"list", NULL, "With --spatter: list the entries' sizes, and run nothing",
+             .flag = &spatter.lists_only},
+        }};
+    add_pattern_options(&line, &arguments);
+    given.wants_json = parse_command_line(argc, argv, &line);
+    u64 budget = 0;
+    TRY(parse_number_option("--budget", given.budget, 1000000, &budget));
+    trial_options search = {.search = spatter.suite      ? SEARCH_LOADS
+                                      : given.exhaustive ? SEARCH_EXHAUSTIVE
+                                                         : SEARCH_STAGED,
+                            .cold = given.cold,
+                            .budget_seconds = given.budget && !budget ? 1e-9 : (double)budget,
+                            .progress = show_progress};
+    if (!spatter.suite == !arguments.options.pattern)
+        return FAIL(LW_ERROR_INPUT, "try needs either a pattern, such as 'a[idx[x]]', or "
+                                    "--spatter: see lanewise try --help");
+    if (spatter.suite && given.emit)
+        return FAIL(LW_ERROR_INPUT, "--emit needs a pattern, not --spatter");
+    if (spatter.suite) return run_spatter(&spatter, given.device, &search, given.wants_json);
+    if (*spatter.settings || spatter.entry || spatter.lists_only)
+        return FAIL(LW_ERROR_INPUT, "--set, --entry and --list go with --spatter");
+
+    lw_device *device;
+    TRY(open_device(given.device, &device));
+    lw_status status = try_pattern(device, &arguments.options, &search, &given);
+    lw_close(device);
+    return status;
+}

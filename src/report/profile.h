@@ -1,0 +1,6 @@
+#pragma once
+
+#include "formats/json.h"
+
+/* One screen: a table of levels, what else was found, and a chart. */
+void print_profile(FILE *out, const json *profile);
