@@ -22,7 +22,7 @@ def median_seconds(run: Callable[[], object]) -> float:
     start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     times: list[float] = []
     run()
-    while len(times) < 3 or (len(times) < 25 and sum(times) < 0.01):
+    while len(times) < 3 or (len(times) < 25 and sum(times) < 0.03):
         torch.cuda.synchronize()
         start.record()
         run()
@@ -58,6 +58,7 @@ def check_result(run: Callable[[], object], work: Workload) -> None:
 
 
 def measure(build: Path, library: Library, case: Case) -> dict[str, Any]:
+    torch.cuda.empty_cache()  # or the other libraries may find no memory left
     work = make_workload(case)
     with library.call(work) as run:
         check_result(run, work)
@@ -86,9 +87,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     library = Library(arguments.build)
-    print(
-        f"{torch.cuda.get_device_name()}: milliseconds, ratio to the fastest peer, workspace an index"
-    )
+    print(torch.cuda.get_device_name())
+    print("Milliseconds, the ratio to the fastest peer, and bytes of workspace for each index")
     print(f"{'':48}" + "".join(f"{name:>9}" for name in ["lanewise", *PEERS, "ratio", "bytes"]))
     results = []
     for case in SUITES[arguments.suite]:

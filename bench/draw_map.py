@@ -43,7 +43,8 @@ def panel(results: list[dict[str, Any]], counts: list[int], tables: list[int]) -
         x = LEFT + tables.index(result["cells"]) * CELL_WIDTH
         y = TOP + counts.index(result["count"]) * CELL_HEIGHT
         ratio = result["ratio"]
-        yield f'<rect x="{x}" y="{y}" width="{CELL_WIDTH - 1}" height="{CELL_HEIGHT - 1}" fill="{colour(ratio)}"/>'
+        size = f'width="{CELL_WIDTH - 1}" height="{CELL_HEIGHT - 1}"'
+        yield f'<rect x="{x}" y="{y}" {size} fill="{colour(ratio)}"/>'
         yield label(x + CELL_WIDTH / 2, y + 15, f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}")
 
 
@@ -54,7 +55,8 @@ def draw(device: str, results: list[dict[str, Any]]) -> Iterator[str]:
     )
     width, height = LEFT + len(tables) * CELL_WIDTH, TOP + len(counts) * CELL_HEIGHT
     box = f"0 0 {width * len(operations) + 20} {height * len(laws) + 40}"
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" font-family="sans-serif" font-size="12">'
+    font = 'font-family="sans-serif" font-size="12"'
+    yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" {font}>'
     yield '<rect width="100%" height="100%" fill="white"/>'
     yield label(
         LEFT,

@@ -6,17 +6,17 @@
 #include <thrust/gather.h>
 #include <thrust/scatter.h>
 
-namespace {
-
-enum Operation { GATHER, SET, ADD, MAX, BINCOUNT };
-constexpr unsigned BLOCK = 256;
-
 struct Call {
     int operation, element_bytes, index_bytes;
     unsigned width;
     void *table, *indices, *data;
     size_t length, count;
 };
+
+namespace {
+
+enum Operation { GATHER, SET, ADD, MAX, BINCOUNT };
+constexpr unsigned BLOCK = 256;
 
 template <Operation OPERATION, bool ROWS, class T, class I>
 __global__ void plain_kernel(T *__restrict__ table, const I *__restrict__ indices,

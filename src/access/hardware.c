@@ -35,7 +35,7 @@ static void describe_gpu(const device_info *info, access_hardware *hardware) {
                                      .gather_run = 70,
                                      .scatter_run = 50,
                                      .step = 2.4,
-                                     .launches = 660e3 * (double)limits->compute_units};
+                                     .launches = 1450e3 * (double)limits->compute_units};
 }
 
 /* A block is one thread, which needs no atomics or barriers, and "shared memory" is the core's L2.

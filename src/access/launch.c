@@ -5,7 +5,7 @@
 #define KERNELS "access/kernels/"
 #define COMMON_FILES                                                                               \
     "base/hash.cl", KERNELS "job.h", KERNELS "cells.cl", KERNELS "common.cl", KERNELS "update.cl", \
-        KERNELS "control.cl"
+        KERNELS "control.cl", KERNELS "neighbours.cl"
 
 static const char *const *const files[] = {
     [ROUTE_DIRECT] = (const char *const[]){COMMON_FILES, KERNELS "direct.cl", NULL},
@@ -86,6 +86,11 @@ lw_status launch_prepare(lw_device *device, const access_hardware *hardware,
     call->job.indices_at = request->indices.offset;
     call->job.data_at = request->data.offset;
     call->job.width = request->width;
+    u64 row_bytes = (u64)request->width * request->cell_bytes;
+    u64 streams = request->indices.length * (request->index_bytes + row_bytes);
+    /* cache_bytes allows for a table that both halves of the cache keep; streams are kept once. */
+    call->job.stays_cached =
+        streams * 2 / 3 + request->table.length * row_bytes < hardware->cache_bytes;
     u32 values[MOST_MACROS];
     program_source source = launch_source(hardware, request, route, values);
     return device_program_get(device, &source, &call->program);

@@ -19,13 +19,16 @@ lw_status passes_check(const access_call *call) {
     return launch_streaming(call, "check_indices", call->job.count);
 }
 
+lw_status passes_survey(const access_call *call) {
+    return launch_large_blocks(call, "survey", SURVEY_STRETCHES,
+                               call->job.surveyed ? (u32)sizeof(u32) * SURVEY_SLOTS : 0);
+}
+
 lw_status passes_bin(const access_call *call) {
     const access_hardware *hardware = call->hardware;
     const access_job *job = &call->job;
     u64 squares =
         divide_up(job->tiles, TRANSPOSE_SIDE) * divide_up(job->windows + 1, TRANSPOSE_SIDE);
-    TRY(launch_large_blocks(call, "survey", SURVEY_STRETCHES,
-                            job->surveyed ? SURVEY_SLOTS * sizeof(u32) : 0));
     TRY(launch_large_blocks(call, "bin_tiles", resident(call, job->tiles),
                             windows_bin_bytes(hardware, call->request, call->route)));
     TRY(launch_small_blocks(call, "transpose_starts",
@@ -59,9 +62,12 @@ static lw_status run_direct(const access_call *call, bool checked) {
 }
 
 static lw_status run_binned(const access_call *call, bool checked) {
-    if (!call->route->planned) TRY(passes_bin(call));
-    TRY(passes_serve(call));
-    return call->job.surveyed ? run_direct(call, checked) : LW_OK;
+    if (call->route->planned) return passes_serve(call);
+    TRY(passes_survey(call));
+    /* The direct way is the shorter, so it is the one that should not wait for the host. */
+    if (call->job.surveyed) TRY(run_direct(call, checked));
+    TRY(passes_bin(call));
+    return passes_serve(call);
 }
 
 static lw_status run_private(const access_call *call) {

@@ -107,8 +107,9 @@ static lw_status build_bins(lw_plan *plan, const access_request *request, const 
     if (status == LW_OK) status = lw_allocate(plan->device, route->bins_bytes, &call.bins);
     if (status == LW_OK) {
         bins->memory = call.bins;
-        status = passes_bin(&call);
+        status = passes_survey(&call);
     }
+    if (status == LW_OK) status = passes_bin(&call);
     if (status == LW_OK)
         status = device_read(plan->device, request->options.stream, call.work, 0, &control,
                              sizeof control);

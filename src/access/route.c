@@ -42,10 +42,10 @@ static const char *lay_out_private(const access_hardware *hardware, const access
     if (request->op == OP_GATHER || request->width > 1)
         return "private copies serve scatters of single elements";
     if (copy_bytes > room) return "the table does not fit in shared memory";
-    /* A block should serve more indices than it spends on clearing and writing its copy. */
+    /* More blocks would spend longer on clearing and writing their copies than on indices. */
     u64 worthwhile =
         route->piece /
-        max_u64(2 * request->table.length, (u64)hardware->threads * route_batch(hardware, request));
+        max_u64(request->table.length / 2, (u64)hardware->threads * route_batch(hardware, request));
     route->job.copies = (u32)clamp_u64(worthwhile, 1, (u64)hardware->units * hardware->resident);
     route->job.replicas =
         (u32)power_of_two_below(min_u64(room / copy_bytes, min_u64(hardware->threads, 128)));
@@ -92,6 +92,12 @@ static double direct_cost(const access_hardware *hardware, const access_request 
                       ? hits * costs->read_hit + (1 - hits) * costs->read_miss
                       : hits * costs->update_hit + (1 - hits) * costs->update_miss;
     return each * (double)request->indices.length;
+}
+
+/* The caches keep more than a survey's stretch sees: under Zipf's law, each sample that repeats a
+ * line saves a direct gather about 1.75 misses. */
+static u32 repeats_that_break_even(double binned_over_direct) {
+    return (u32)(SURVEY_SAMPLES * fmax(1 - binned_over_direct, 0.2) / 1.75);
 }
 
 typedef struct {
@@ -190,13 +196,14 @@ lw_status route_choose(const access_hardware *hardware, const access_request *re
     if (hardware->bins_unasked && !must_elect) {
         /* An election costs several direct passes. Binning must be clearly ahead, since the survey
          * and the kernels that it turns off are not free. */
-        search.best_cost = direct_cost(hardware, request) * (route->exact ? 4 : 0.9);
+        search.best_cost = direct_cost(hardware, request) * (route->exact ? 4 : 0.8);
         if (search.best_cost > hardware->costs.launches) consider_binning(&search, start);
     }
     *route = search.best;
-    if (route->kind == ROUTE_BINNED)
-        route->job.surveyed = !route->exact && route->piece >= 2 * (u64)SURVEY_SAMPLES;
-    else if (must_elect || route->exact)
-        return take_election(&search, route);
+    if (route->kind != ROUTE_BINNED)
+        return must_elect || route->exact ? take_election(&search, route) : LW_OK;
+    route->job.surveyed = !route->exact && route->piece >= 2 * (u64)SURVEY_SAMPLES;
+    route->job.many_repeats =
+        repeats_that_break_even(search.best_cost / direct_cost(hardware, request));
     return LW_OK;
 }

@@ -26,7 +26,7 @@ u32 windows_move_bytes(const access_hardware *hardware, const access_request *re
 
 u32 windows_bin_bytes(const access_hardware *hardware, const access_request *request,
                       const access_route *route) {
-    u64 ordering = tile_length(hardware, route) * offset_bytes(route) +
+    u64 ordering = (u64)tile_length(hardware, route) * offset_bytes(route) +
                    (route->job.windows + (u64)1) * sizeof(u32) + SPARE_BYTES;
     return (u32)max_u64(ordering,
                         stages_values(request) ? windows_move_bytes(hardware, request, route) : 0);

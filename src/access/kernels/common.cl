@@ -156,7 +156,9 @@ DEVICE bool find_cells(const access_job job, const GLOBAL INDEX *indices, u64 fi
     UNROLLED
     for (u32 k = 0; k < BATCH; k++, place = next_place(place, WIDTH)) {
         bool wanted = k * STREAM_THREADS + thread_id() < present;
-        loaded[k] = !wanted ? 0 : ROWS ? indices[place.row] : load_once(indices + place.row);
+        loaded[k] = !wanted                    ? 0
+                    : ROWS || job.stays_cached ? indices[place.row]
+                                               : load_once(indices + place.row);
         columns[k] = place.column;
     }
     bool bad = false;

@@ -25,9 +25,11 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) serve_directly(JOB_PARAMETERS) {
         for (u32 k = 0; k < BATCH; k++)
             if (keys[k] != NO_KEY) found[k] = TABLE[keys[k]];
         UNROLLED
-        for (u32 k = 0; k < BATCH; k++)
-            if (keys[k] != NO_KEY)
-                store_once(DATA + first + k * STREAM_THREADS + thread_id(), found[k]);
+        for (u32 k = 0; k < BATCH; k++) {
+            GLOBAL cell *out = DATA + first + k * STREAM_THREADS + thread_id();
+            if (keys[k] != NO_KEY && job.stays_cached) *out = found[k];
+            if (keys[k] != NO_KEY && !job.stays_cached) store_once(out, found[k]);
+        }
         if (bad)
             report_bad_index(job, INDICES, FAULT, (first + thread_id()) / WIDTH,
                              ROWS ? 1 : STREAM_THREADS,
@@ -36,27 +38,6 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) serve_directly(JOB_PARAMETERS) {
 }
 
 #else
-
-#define shuffle_any(warp, type, value, from)                                                     \
-    (sizeof(type) == 8 ? (type)((u64)lane_shuffle(warp, (u32)((u64)(value) >> 32), from) << 32 | \
-                                lane_shuffle(warp, (u32)(value), from))                          \
-                       : (type)lane_shuffle(warp, (u32)(value), from))
-
-/* Gathers each run of lanes with one key into its last lane, since requests for one cell queue up.
- * Returns the key that this lane is left to serve. */
-DEVICE KEY merge_neighbours(warp_handle warp, KEY key, sum *value) {
-    u32 lane = lane_id();
-    KEY below = shuffle_any(warp, KEY, key, lane - 1);
-    u32 follows = lane_ballot(warp, lane > 0 && key == below && key != NO_KEY);
-#if COMBINES
-    /* Bit l of `reach` says that lane l - distance is in the same run. */
-    for (u32 distance = 1, reach = follows; reach; reach &= reach << distance, distance *= 2) {
-        sum earlier = shuffle_any(warp, sum, *value, lane - distance);
-        if (reach >> lane & 1) *value = combine(earlier, *value);
-    }
-#endif
-    return follows >> lane & 2 ? NO_KEY : key;
-}
 
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) serve_directly(JOB_PARAMETERS) {
     DECLARE_WARP(warp);

@@ -76,6 +76,8 @@ typedef struct {
     u32 surveyed;       /* the votes decide between the direct and the binned kernels */
     u32 resets_failure; /* no earlier kernel of the call has */
     u32 few_units;      /* so few distinct lines or cells that the direct kernel is better */
+    u32 many_repeats;   /* so many in a stretch that the direct gather is better */
+    u32 stays_cached;   /* all of the call's arrays fit in the cache together */
     u32 tiles, windows, window_length, window_shift, window_reciprocal;
     u32 share;            /* a window with more indices is split */
     u32 copies, replicas; /* of a small table: in the launch, and in each block */

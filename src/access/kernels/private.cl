@@ -5,7 +5,18 @@
 
 #define COPIES ((GLOBAL sum *)(work + job.sums_at)) /* [copy][cell] */
 
+/* Sorted indices send a whole warp to a few slots. The first of the batch tells. */
+DEVICE void merge_runs(warp_handle warp, u32 *slots, sum *values) {
+    if (popcount(lane_ballot(warp, slots[0] == lane_shuffle(warp, slots[0], lane_id() ^ 1))) <
+        LANES / 4)
+        return;
+    UNROLLED
+    for (u32 k = 0; k < BATCH; k++)
+        slots[k] = (u32)merge_neighbours(warp, slots[k] == NO_SLOT ? NO_KEY : slots[k], &values[k]);
+}
+
 KERNEL_OF(THREADS, 1) sum_privately(JOB_PARAMETERS) {
+    DECLARE_WARP(warp);
     LOCAL sum *sums = (LOCAL sum *)SPACE;
     const u32 cells = (u32)job.table_length, replicas = job.replicas,
               own = thread_id() & (replicas - 1);
@@ -38,9 +49,12 @@ KERNEL_OF(THREADS, 1) sum_privately(JOB_PARAMETERS) {
         for (u32 k = 0; k < BATCH; k++) {
             KEY key = key_of(indices[k], job.table_length);
             bad |= key == NO_KEY;
-            slots[k] =
-                key == NO_KEY || first + k * THREADS >= end ? NO_SLOT : (u32)key * replicas + own;
+            slots[k] = key == NO_KEY || first + k * THREADS >= end ? NO_SLOT : (u32)key;
         }
+        if (LANES > 1 && replicas < LANES) merge_runs(warp, slots, values);
+        UNROLLED
+        for (u32 k = 0; k < BATCH; k++)
+            if (slots[k] != NO_SLOT) slots[k] = slots[k] * replicas + own;
         accumulate(sums, &held, slots, values, BATCH);
         lane_converge();
     }

@@ -35,7 +35,7 @@ DEVICE bool stretch_suits_direct(const access_job job, const LOCAL u32 *header) 
      * a long tail that misses, but it gives triples in proportion. */
     bool few_units =
         exactly_twice - 2 * thrice > (i32)(SURVEY_SAMPLES * SURVEY_SAMPLES / 2 / job.few_units);
-    if (OP == OP_GATHER) return few_units || exactly_once < SURVEY_SAMPLES * 9 / 20;
+    if (OP == OP_GATHER) return few_units || SURVEY_SAMPLES - exactly_once > job.many_repeats;
     /* Either a warp's updates coalesce, or they go to a few cells of each window. */
     bool coalesced = header[NEAR_PREVIOUS] > SURVEY_SAMPLES / 2;
     return header[SEEN_OFTEN] == 0 &&
