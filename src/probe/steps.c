@@ -21,11 +21,13 @@ static double median_of_three(double a, double b, double c) {
 /* Latency cannot fall as the footprint grows, and interference only adds to it. So after single
  * outliers are dropped, each point takes the least of itself and all that follow. */
 static void clean(const series *s, double y[MOST_POINTS]) {
-    for (size_t i = s->count; i-- > 0;) {
-        const double *around = s->y + min_u64(i, s->count - 2);
-        y[i] = i == 0 ? s->y[0] : median_of_three(around[-1], around[0], around[1]);
-        if (i + 1 < s->count) y[i] = fmin(y[i], y[i + 1]);
-    }
+    const size_t last = s->count - 1;
+    /* Nothing follows the last point, so its near neighbours vouch for it. */
+    y[last] = s->y[last];
+    for (size_t i = last; i > 0 && s->x[i - 1] > 0.85 * s->x[last]; i--)
+        y[last] = fmin(y[last], s->y[i - 1]);
+    for (size_t i = last; i-- > 0;)
+        y[i] = fmin(i ? median_of_three(s->y[i - 1], s->y[i], s->y[i + 1]) : s->y[0], y[i + 1]);
 }
 
 static void resample(const series *s, curve *c) {
@@ -161,7 +163,7 @@ cache_hierarchy find_hierarchy(const series *latency, bool is_gpu) {
     const latency_step *last = &h.levels[h.count - 1];
     if (last->end < latency->x[latency->count - 3]) {
         const double *final = latency->y + latency->count - 3;
-        h.memory_latency = median_of_three(final[0], final[1], final[2]);
+        h.memory_latency = fmin(fmin(final[0], final[1]), final[2]);
         h.memory_spread = spread_below(latency, latency->x[latency->count - 1]);
     }
     /* No further level is only twice the size of the one before it. */
