@@ -3,6 +3,8 @@
 #include "report/trial.h"
 #include "trial/emit.h"
 
+#include <stdlib.h>
+
 typedef struct {
     const char *device, *emit, *budget;
     bool cold, exhaustive, all, wants_json;
@@ -10,6 +12,14 @@ typedef struct {
 
 /* Elements of 4 bytes: 16 times a GPU's cache, and twice a CPU's, which is slow and has a large
  * one. */
+static lw_status parse_budget(const char *text, double *seconds) {
+    char *end;
+    *seconds = strtod(text, &end);
+    if (*end || !(*seconds > 0 && *seconds < 1e6))
+        return FAIL(LW_ERROR_INPUT, "--budget: '%s' is not a number of seconds above 0", text);
+    return LW_OK;
+}
+
 static u64 size_past_caches(lw_device *device) {
     const device_info *info = device_about(device);
     u64 cache = info->can.trusted_cache ? (u64)info->limits.cache_bytes
@@ -95,13 +105,13 @@ lw_status run_try(int argc, char **argv) {
         }};
     add_pattern_options(&line, &arguments);
     given.wants_json = parse_command_line(argc, argv, &line);
-    u64 budget = 0;
-    TRY(parse_number_option("--budget", given.budget, 1000000, &budget));
+    double budget = 0;
+    if (given.budget) TRY(parse_budget(given.budget, &budget));
     trial_options search = {.search = spatter.suite      ? SEARCH_LOADS
                                       : given.exhaustive ? SEARCH_EXHAUSTIVE
                                                          : SEARCH_STAGED,
                             .cold = given.cold,
-                            .budget_seconds = given.budget && !budget ? 1e-9 : (double)budget,
+                            .budget_seconds = budget,
                             .progress = show_progress};
     if (!spatter.suite == !arguments.options.pattern)
         return FAIL(LW_ERROR_INPUT, "try needs either a pattern, such as 'a[idx[x]]', or "

@@ -59,7 +59,7 @@ static void on_csv_row(int ending, void *visitor) {
 }
 
 static void split_at_blanks(span rest, row_visitor *visitor) {
-    for (span word; next_word(&rest, &word) && *word.at != '#';) {
+    for (span word; next_word(&rest, &word) && (*word.at != '#' || !is_comment(word));) {
         if (*word.at == '"') {
             const char *closing = memchr(word.at + 1, '"', (size_t)(rest.end - word.at - 1));
             if (closing) word = (span){word.at + 1, closing}, rest.at = closing + 1;

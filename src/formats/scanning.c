@@ -41,9 +41,21 @@ bool next_word(span *rest, span *word) {
     return word->at < word->end;
 }
 
+/* A spreadsheet's error stands where a value should, so it must not be passed over. */
+static bool starts_with_error_cell(span text) {
+    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                         "#NUM!", "#REF!",   "#VALUE!"};
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (span_length(text) >= strlen(errors[i]) &&
+            memcmp(text.at, errors[i], strlen(errors[i])) == 0)
+            return true;
+    return false;
+}
+
 bool is_comment(span line) {
     line = trimmed(line);
-    return line.at < line.end && (*line.at == '#' || *line.at == '%');
+    return line.at < line.end && (*line.at == '#' || *line.at == '%') &&
+           !starts_with_error_cell(line);
 }
 
 bool span_is(span text, const char *word) {

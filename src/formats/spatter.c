@@ -77,7 +77,7 @@ static lw_status expand_gaps(const char *at, index_list *positions, index_list *
         next += jumps;
         if (offset < 0) return FAIL(LW_ERROR_INPUT, "a gap of 0 at position 0 gives the offset -1");
         if ((u64)offset > LARGEST_NUMBER) return malformed(form);
-        TRY(indices_append(&p->offsets, offset));
+        TRY(indices_append(&p->offsets, (i64)offset));
     }
     return LW_OK;
 }
@@ -131,9 +131,11 @@ static lw_status expand(json *value, spatter_pattern *p) {
     if (!json_object_is_type(value, json_type_array))
         return FAIL(LW_ERROR_INPUT, "it must be a string or an array");
     for (size_t i = 0; i < json_count(value); i++) {
-        i64 offset = json_object_get_int64(json_item(value, i));
-        if (!json_object_is_type(json_item(value, i), json_type_int) || offset < 0 ||
-            (u64)offset > LARGEST_NUMBER)
+        const json *item = json_item(value, i);
+        bool is_number =
+            json_object_is_type(item, json_type_int) || json_object_is_type(item, json_type_double);
+        double offset = is_number ? json_object_get_double(item) : NAN;
+        if (!(offset >= 0 && offset <= (double)LARGEST_NUMBER && offset == floor(offset)))
             return FAIL(LW_ERROR_INPUT, "offset number %zu is not a whole number from 0 to 2^48",
                         i + 1);
         TRY(indices_append(&p->offsets, offset));

@@ -159,8 +159,10 @@ request_counts count_wavefronts(const architecture *rules, const warp_request *r
         u64 mask = request->active & lanes_from(first, lanes);
         if (mask && rules->one_broadcast) {
             counts.requests += first > 0 && request->active & lanes_from(0, first);
-            for (u32 word = 0; word * WORD < request->bytes; word++, counts.least_wavefronts++)
+            for (u32 word = 0; word * WORD < request->bytes; word++) {
                 counts.wavefronts += passes_with_one_broadcast(rules, request, mask, word);
+                counts.least_wavefronts++;
+            }
         } else if (mask) {
             u32 extra = request->bytes == 16 && rules->extra_pass_at_16_bytes;
             counts.wavefronts += passes_by_bank(rules, request, mask) + extra;

@@ -22,22 +22,24 @@ typedef struct {
 
 /* Each number once, under its key in the file. 0 is unknown, or "no". Limits without a prefix are
  * for one multiprocessor. */
-#define ARCHITECTURE_NUMBERS(X)                                                                 \
-    X(lanes)                                                                                    \
-    X(warps) X(blocks) X(single_warp_blocks) /* such blocks need no barrier, so more may fit */ \
-        X(block_threads) X(block_depth) X(grid_x) X(grid_y) X(grid_z) X(registers)              \
-            X(block_registers) X(thread_registers) X(register_unit)                             \
-                X(registers_by_block) /* else they are handed out by warp */                    \
-        X(warp_granularity)                                                                     \
-            X(launch_granularity) /* a block must also fit under this granularity */            \
-        X(shared_bytes) X(block_shared_bytes) X(shared_unit) X(reserved_shared_bytes) X(banks)  \
-            X(bank_lanes) /* the most lanes that are served together */                         \
-        X(bank_words)     /* 32-bit words that a bank delivers at once */                       \
-        X(one_broadcast)  /* only one word a pass may go to several lanes */                    \
-        X(extra_pass_at_16_bytes)                                                               \
-            X(pairs_merge) /* wide reads take half the passes where lanes agree in pairs */     \
-        X(texture_texels) X(texture_width) X(texture_height) X(pitched_width) X(pitched_height) \
-            X(constant_bytes)
+// clang-format off
+#define ARCHITECTURE_NUMBERS(X)                                                                    \
+    X(lanes) X(warps) X(blocks)                                                                    \
+    X(single_warp_blocks)     /* such blocks need no barrier, so more may fit */                   \
+    X(block_threads) X(block_depth) X(grid_x) X(grid_y) X(grid_z)                                  \
+    X(registers) X(block_registers) X(thread_registers) X(register_unit)                           \
+    X(registers_by_block)     /* else they are handed out by warp */                               \
+    X(warp_granularity)                                                                            \
+    X(launch_granularity)     /* a block must also fit under this granularity */                   \
+    X(shared_bytes) X(block_shared_bytes) X(shared_unit) X(reserved_shared_bytes) X(banks)         \
+    X(bank_lanes)             /* the most lanes that are served together */                        \
+    X(bank_words)             /* 32-bit words that a bank delivers at once */                      \
+    X(one_broadcast)          /* only one word a pass may go to several lanes */                   \
+    X(extra_pass_at_16_bytes)                                                                      \
+    X(pairs_merge)            /* wide reads take half the passes where lanes agree in pairs */     \
+    X(texture_texels) X(texture_width) X(texture_height) X(pitched_width) X(pitched_height)        \
+    X(constant_bytes)
+// clang-format on
 
 typedef struct {
     char name[24], family[32], assumed[192];

@@ -99,8 +99,8 @@ static void say_cause(verdict *v, const workload *w, const explanation *e, int n
                "any load path: lanewise try times both.");
     else if (size != r->bytes)
         say(v,
-            " A %s takes %" PRIu64 " instructions, each of which strides over the rest; L1 serves "
-                                   "the repeats. Separate arrays or 16-byte elements avoid that.",
+            " A %s takes %" PRIu64 " instructions, each of which strides over the rest;"
+            " L1 serves the repeats. Separate arrays or 16-byte elements avoid that.",
             w->arrays[access->array].type.name, size / r->bytes);
     else if (adjacent == pairs)
         say(v, " Its lanes are consecutive, but do not fill aligned segments. Start each warp at a "

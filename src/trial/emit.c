@@ -31,9 +31,7 @@ typedef struct {
 lw_status check_emit_path(const device_info *device, const char *path) {
     const char *ending = strrchr(path, '.'),
                *wanted = device->dialect == DIALECT_CUDA ? ".cu" : ".c";
-    if (!ending || strchr(ending, '/') || strcmp(ending, wanted) == 0 ||
-        (strcmp(ending, ".c") != 0 && strcmp(ending, ".cu") != 0))
-        return LW_OK;
+    if (!ending || strchr(ending, '/') || strcmp(ending, wanted) == 0) return LW_OK;
     return FAIL(
         LW_ERROR_INPUT,
         "--emit writes what it timed, and %s runs %s: name the file %s, or choose another --device",

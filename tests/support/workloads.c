@@ -10,8 +10,8 @@ const char *const varied_patterns[VARIED_PATTERNS] = {
     "dst[x][y] = src[y][x] | threads=75x45 | type=double",
     "a[y][x*4 + k*16] | threads=17x9 | loop=4 | type=float4",
     "p[x] = q[(x*7919) % 1000] + p[x] | threads=1000 | type=float3",
-    "h[(x*6364136223846793005 >> 40 & 1023) + (x % 3 == 0 && x > 5 ? -7 : min(x, 3))] += w[x] | "
-    "threads=9001 | type=long",
+    ("h[(x*6364136223846793005 >> 40 & 1023) + (x % 3 == 0 && x > 5 ? -7 : min(x, 3))] += w[x] | "
+     "threads=9001 | type=long"),
     "a[threadIdx.x*gridDim.x + blockIdx.x] | threads=4000 | block=96 | type=char",
     "a[z*100 + y][~x & 63] | threads=20x5x3 | block=8x4x2 | type=uchar4",
     "y[x] = a[idx[4*x + k]] | indices=sorted | threads=2001 | loop=1 | shape=a=900 | type=half",

@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Command:
+    path = Path(os.environ.get("LANEWISE_COMMAND", ROOT / "build" / "lanewise")).resolve()
+
+    def run(self, *words, environment=None, stdin=None):
+        return subprocess.run(
+            [self.path, *map(str, words)],
+            capture_output=True,
+            input=stdin,
+            env=os.environ | (environment or {}),
+            timeout=300,
+        )
+
+    def text(self, *words, **options):
+        done = self.run(*words, **options)
+        assert (done.returncode, done.stderr) == (0, b"")
+        return done.stdout.decode()
+
+    def json(self, *words, **options):
+        result = json.loads(self.text(*words, "--json", **options))
+        assert result["schema"] == 1
+        return result
+
+    def error(self, *words, status=2, **options):
+        done = self.run(*words, **options)
+        assert (done.returncode, done.stdout) == (status, b"")
+        return done.stderr.decode()
+
+    def disagreements_with_counters(self, path):
+        wrong = []
+        for case in map(json.loads, path.read_text().splitlines()):
+            options = [f"--{key}={case[key]}" for key in ("space", "type", "threads", "block")]
+            got = self.json("explain", case["pattern"], "--card=h100", *options)["accesses"][0]
+            got["sectors"] = got["transactions"]
+            keys = [key for key in ("requests", "sectors", "wavefronts") if key in case]
+            if len(keys) < 2 or any(got[key] != case[key] for key in keys):
+                wrong.append((case, got))
+        return wrong
+
+
+@pytest.fixture
+def lanewise():
+    return Command()
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("../shared/data is absent")
+    return folder
