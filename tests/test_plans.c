@@ -41,7 +41,7 @@ START_TEST(one_plan_serves_both_calls_and_refuses_another_table) {
     assert_ok(lw_plan_scatter(plan, LW_ADD, table, data, &binned));
     assert_ok(lw_plan_gather(plan, data, table, &binned));
     assert_ok(lw_read(device, data.memory, 0, out, sizeof out));
-    ck_assert_mem_eq(out, ((float[]){80, 30, 70, 80}), sizeof out);
+    ck_assert(out[0] == 80 && out[1] == 30 && out[2] == 70 && out[3] == 80);
     table.length = 3;
     assert_fails(lw_plan_gather(plan, data, table, NULL), LW_ERROR_INPUT,
                  "the plan was made for 4");

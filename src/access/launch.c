@@ -24,7 +24,7 @@ static const char *const *const files[] = {
  * further apart its blocks work, the less of a moving cluster stays in the cache. */
 static u32 span_of(const access_hardware *hardware, const access_request *request,
                    const access_route *route) {
-    u64 chunks = route->kind != ROUTE_BINNED ? 1 : request->op == OP_GATHER ? 2 : 4;
+    u64 chunks = route->kind == ROUTE_BINNED && request->op != OP_GATHER ? 4 : 1;
     return (u32)max_u64(hardware->span,
                         chunks * hardware->stream_threads * route_batch(hardware, request));
 }
@@ -124,8 +124,9 @@ lw_status launch_streaming(const access_call *call, const char *kernel, u64 elem
     const access_hardware *hardware = call->hardware;
     u64 blocks = divide_up(elements, span_of(hardware, call->request, call->route));
     /* A kernel that the survey may turn off should not take long to find that out. */
+    u64 resident = (u64)hardware->units * hardware->stream_resident;
     if (call->job.surveyed)
-        blocks = min_u64(blocks, 2 * (u64)hardware->units * hardware->stream_resident);
+        blocks = min_u64(blocks, call->request->op == OP_GATHER ? resident : 2 * resident);
     return launch_small_blocks(call, kernel, blocks, 0);
 }
 

@@ -51,7 +51,7 @@ static lw_status check_alignment(lw_device *device, const char *name, const lw_a
     memory_place place = {0};
     if (array->memory) TRY(device_locate(device, array->memory, &place));
     u64 address = place.address + array->offset;
-    if (address % type_bytes(array->type))
+    if (address & (type_bytes(array->type) - 1))
         return FAIL(LW_ERROR_INPUT, "%s is not aligned to its type, %s", name,
                     types[array->type].name);
     *alignment |= address;

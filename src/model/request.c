@@ -18,7 +18,7 @@ void counts_add(request_counts *total, const request_counts *part, double weight
 }
 
 static u64 lanes_from(u32 first, u32 count) {
-    return ~(u64)0 >> (64 - count) << first;
+    return (count < 64 ? ((u64)1 << count) - 1 : UINT64_MAX) << first;
 }
 
 /* Holds a value for each lane. Only `taken` needs clearing. */

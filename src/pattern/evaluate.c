@@ -76,7 +76,7 @@ static lw_status check_operands(walker *e, const pattern_node *node, const bool 
         if (e->w->turns > 1)
             snprintf(thread + length, sizeof thread - (size_t)length, ", k=%" PRIu64,
                      e->slice.turn);
-        return pattern_fail_at(e->w->pattern.text, node->offset, "%s in thread %s", fault, thread);
+        return PATTERN_FAIL_AT(e->w->pattern.text, node->offset, "%s in thread %s", fault, thread);
     }
     return LW_OK;
 }

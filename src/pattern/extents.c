@@ -89,7 +89,7 @@ lw_status settle_extents(workload *w, bool must_be_sure) {
         }
         if ((double)array->width * (double)array->height * element_bytes(&array->type) >
             (double)MOST_BYTES)
-            return pattern_fail_at(p->text, access->offset, "%s would be larger than any memory%s",
+            return PATTERN_FAIL_AT(p->text, access->offset, "%s would be larger than any memory%s",
                                    p->arrays[access->array].name,
                                    tree_contains(p, access->column, NODE_RAND)
                                        ? ": rand gives 63 bits, so write rand(x) % N"

@@ -28,7 +28,7 @@ typedef struct {
 } word;
 
 #define FAIL_AT(s, place, ...) \
-    pattern_fail_at((s)->p->text, (int)((place) - (s)->p->text), __VA_ARGS__)
+    PATTERN_FAIL_AT((s)->p->text, (int)((place) - (s)->p->text), __VA_ARGS__)
 
 static const char *skip_blanks(parser *s) {
     while (isspace((unsigned char)*s->at))

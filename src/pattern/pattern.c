@@ -15,7 +15,7 @@ const binary_operator binary_operators[BINARY_KINDS] = {
 #undef LIST_OPERATOR
 };
 
-lw_status pattern_fail_at(const char *text, int offset, const char *format, ...) {
+void pattern_set_error(const char *text, int offset, const char *format, ...) {
     enum { BEFORE = 60, SHOWN = 96 };
     char message[512], line[SHOWN + 1];
     va_list arguments;
@@ -26,7 +26,7 @@ lw_status pattern_fail_at(const char *text, int offset, const char *format, ...)
     snprintf(line, sizeof line, "%s", text + start);
     for (char *c = line; *c; c++)
         if (iscntrl((unsigned char)*c)) *c = ' ';
-    return FAIL(LW_ERROR_INPUT, "%s\n  %s\n  %*s", message, line, offset - start + 1, "^");
+    error_set("%s\n  %s\n  %*s", message, line, offset - start + 1, "^");
 }
 
 int pattern_find_array(const pattern *p, const char *name, size_t length) {

@@ -126,7 +126,8 @@ lw_status pattern_parse(const char *text, const pattern_constant *constants, siz
                         pattern *parsed);
 
 /* Fails with the message, then the text with a caret under `offset`. */
-lw_status pattern_fail_at(const char *text, int offset, const char *format, ...)
+#define PATTERN_FAIL_AT(...) (pattern_set_error(__VA_ARGS__), LW_ERROR_INPUT)
+void pattern_set_error(const char *text, int offset, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* NOWHERE if the pattern has none of that name. */

@@ -35,9 +35,9 @@ element_type element_type_of(scalar_kind kind, u32 scalar_bytes, u32 components)
 lw_status element_type_parse(const char *name, element_type *type) {
     for (size_t i = 0; i < COUNT_OF(scalars); i++) {
         u32 components = 0;
+        size_t length = strlen(scalars[i].spellings[0]);
         for (size_t j = 0; j < COUNT_OF(scalars[i].spellings) && scalars[i].spellings[j]; j++)
             if (strcasecmp(name, scalars[i].spellings[j]) == 0) components = 1;
-        size_t length = strlen(scalars[i].spellings[0]);
         if (strncasecmp(name, scalars[i].spellings[0], length) == 0 && name[length] >= '1' &&
             name[length] <= '4' && !name[length + 1])
             components = (u32)(name[length] - '0');

@@ -153,7 +153,7 @@ static lw_status set_up_launch(workload *w, const workload_options *options, u64
                     options->block);
     for (u32 axis = 0; axis < 3; axis++) {
         w->block[axis] = (u32)block[axis];
-        u64 side = w->dimensions == 1 ? natural : (u64)1 << log2_floor(natural) / w->dimensions;
+        u64 side = w->dimensions <= 1 ? natural : (u64)1 << log2_floor(natural) / w->dimensions;
         if (!options->threads)
             w->threads[axis] = !natural ? block[axis] : axis < w->dimensions ? side : 1;
     }

@@ -125,7 +125,7 @@ static size_t find_rises(const curve *c, double least_rise, stretch rises[MOST_R
 }
 
 size_t find_steps(const series *s, double least_rise, latency_step steps[MOST_STEPS]) {
-    curve c;
+    curve c = {0};
     stretch rises[MOST_RISES];
     size_t count = 0;
     if (!is_usable(s)) return 0;

@@ -16,14 +16,14 @@ static lw_status check_access(const workload *w, const device_info *device,
     const element_type *type = &w->arrays[access->array].type;
     if (type->scalar_bytes == 8 && ((type->kind == SCALAR_FLOAT && !device->can.float64) ||
                                     (access->kind == ACCESS_ADD && !device->can.atomics64)))
-        return pattern_fail_at(p->text, access->offset, "%s cannot do this with %s", device->name,
+        return PATTERN_FAIL_AT(p->text, access->offset, "%s cannot do this with %s", device->name,
                                type->name);
     if (access->kind == ACCESS_ADD && type->scalar_bytes < 4)
-        return pattern_fail_at(p->text, access->offset,
+        return PATTERN_FAIL_AT(p->text, access->offset,
                                "try adds numbers of 32 or 64 bits, and this is %s", type->name);
     if (access->kind != ACCESS_READ || access->in_index) return LW_OK;
     if (type->components > value_type(w)->components)
-        return pattern_fail_at(p->text, access->offset, "a %s does not fit in the result, a %s",
+        return PATTERN_FAIL_AT(p->text, access->offset, "a %s does not fit in the result, a %s",
                                type->name, value_type(w)->name);
     if (!p->writes || access->array != target->array) return LW_OK;
     affine_form row, column;
@@ -34,7 +34,7 @@ static lw_status check_access(const workload *w, const device_info *device,
                           reaches_each_once(w, &row, &column);
     return is_own_element
                ? LW_OK
-               : pattern_fail_at(
+               : PATTERN_FAIL_AT(
                      p->text, access->offset,
                      "threads would read what others write, so no result could be checked: "
                      "write to an array of another name, or use +=");

@@ -64,7 +64,7 @@ static lw_status measure(search *s, const candidate *c, double allowance, measur
 
 static lw_status add(search *s, const candidate *c) {
     if (find(s, c)) return LW_OK;
-    if (s->t->count == s->capacity) {
+    if (!s->t->candidates || s->t->count == s->capacity) {
         ranked_candidate *more = reallocarray(s->t->candidates, s->capacity + 128, sizeof *more);
         if (!more) return FAIL_NO_MEMORY();
         s->t->candidates = more;
