@@ -48,3 +48,8 @@ foreach(file IN LISTS command_tests)
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
   endif()
 endforeach()
+
+add_executable(histogram ${PROJECT_SOURCE_DIR}/examples/histogram.c)
+target_link_libraries(histogram PRIVATE lanewise)
+add_lanewise_test(histogram $<TARGET_FILE:histogram>)
+set_tests_properties(histogram PROPERTIES PASS_REGULAR_EXPRESSION "^a5 b2 r2 a5 c1 a5 d1 a5 b2 r2 a5\n$")

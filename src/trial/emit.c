@@ -101,6 +101,7 @@ static lw_status print_borrowed_kernels(emitter *e, FILE *out) {
     if (!source.files) return LW_OK;
     TRY(device_program_text(e->device, &source, &text));
     fprintf(out, "/* ---- From lanewise ---- */\n\n");
+    if (e->p.is_cuda) fprintf(out, "#pragma nv_diag_suppress 177 /* not all of it is used */\n\n");
     for (char *rest = text, *row; (row = strsep(&rest, "\n"));)
         if (strncmp(row, "#line ", 6) != 0) fprintf(out, "%s\n", row);
     free(text);
