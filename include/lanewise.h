@@ -58,6 +58,11 @@ LW_API const char *lw_device_name(const lw_device *device);
 LW_API lw_status lw_allocate(lw_device *device, size_t bytes, void **memory);
 LW_API void lw_free(lw_device *device, void *memory);
 
+/* Makes a cl_mem over `bytes` of the host's memory, for an OpenCL device; a CPU works on them in
+ * place. `host` should be aligned to 128 bytes. lw_read to the same place shows what calls wrote.
+ * Release it with lw_free. */
+LW_API lw_status lw_wrap_host(lw_device *device, void *host, size_t bytes, void **memory);
+
 /* Copy on the default stream and wait. `offset` is in bytes from the start of `memory`. */
 LW_API lw_status lw_write(lw_device *device, void *memory, size_t offset, const void *from,
                           size_t bytes);

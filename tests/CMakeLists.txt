@@ -27,7 +27,7 @@ function(add_lanewise_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(
     ${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
-    "LANEWISE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache;LANEWISE_COMMAND=$<TARGET_FILE:command>")
+    "LANEWISE_CACHE=${PROJECT_BINARY_DIR}/kernel-cache;LANEWISE_COMMAND=$<TARGET_FILE:command>;PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endfunction()
 
 foreach(suite IN LISTS suites)
@@ -36,7 +36,7 @@ endforeach()
 add_lanewise_test(oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:lanewise-tests> races)
 
 set(python python3)
-execute_process(COMMAND ${python} -c "import numpy, pytest" RESULT_VARIABLE lacks_modules ERROR_QUIET)
+execute_process(COMMAND ${python} -c "import hypothesis, numpy, pytest" RESULT_VARIABLE lacks_modules ERROR_QUIET)
 if(lacks_modules)
   set(python /usr/bin/python3)
 endif()
@@ -48,6 +48,10 @@ foreach(file IN LISTS command_tests)
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED")
   endif()
 endforeach()
+
+if(LANEWISE_PYTHON)
+  add_lanewise_test(python ${python} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+endif()
 
 add_executable(histogram ${PROJECT_SOURCE_DIR}/examples/histogram.c)
 target_link_libraries(histogram PRIVATE lanewise)

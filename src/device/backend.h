@@ -23,6 +23,7 @@ typedef struct {
 
     u64 (*free_bytes)(lw_device *device);
     lw_status (*allocate)(lw_device *device, u64 bytes, void **memory);
+    lw_status (*wrap_host)(lw_device *device, void *host, u64 bytes, void **memory); /* or NULL */
     void (*release)(lw_device *device, void *memory);
     lw_status (*borrow)(lw_device *device, void *stream, u64 bytes, void **memory);
     void (*give_back)(lw_device *device, void *stream, void *memory);

@@ -63,6 +63,14 @@ lw_status lw_allocate(lw_device *device, size_t bytes, void **memory) {
     return explain_shortage(device, status, bytes);
 }
 
+lw_status lw_wrap_host(lw_device *device, void *host, size_t bytes, void **memory) {
+    if (!device || !host || !memory || !bytes)
+        return FAIL(LW_ERROR_INPUT, "lw_wrap_host: an argument is NULL or 0");
+    if (!device->backend->wrap_host)
+        return FAIL(LW_ERROR_INPUT, "lw_wrap_host needs an OpenCL device");
+    return device->backend->wrap_host(device, host, bytes, memory);
+}
+
 void lw_free(lw_device *device, void *memory) {
     if (memory) device->backend->release(device, memory);
 }

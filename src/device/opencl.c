@@ -145,6 +145,16 @@ static lw_status opencl_allocate(lw_device *device, u64 bytes, void **memory) {
     return status;
 }
 
+static lw_status opencl_wrap_host(lw_device *device, void *host, u64 bytes, void **memory) {
+    cl_int result;
+    *memory = cl.CreateBuffer(state_of(device)->context, CL_MEM_USE_HOST_PTR, bytes, host, &result);
+    if (result == CL_INVALID_BUFFER_SIZE)
+        return FAIL(LW_ERROR_MEMORY, "the array is larger than this device's largest buffer");
+    TRY(opencl_check(result, "clCreateBuffer"));
+    state_of(device)->allocated_bytes += bytes;
+    return LW_OK;
+}
+
 /* Takes the spare of `queue`, or any spare if it is NULL. */
 static cl_mem take_spare(lw_device *device, cl_command_queue queue) {
     opencl_state *state = state_of(device);
@@ -441,6 +451,7 @@ const device_backend opencl_backend = {
     .close = opencl_close,
     .free_bytes = opencl_free_bytes,
     .allocate = opencl_allocate,
+    .wrap_host = opencl_wrap_host,
     .release = opencl_release,
     .borrow = opencl_borrow,
     .give_back = opencl_give_back,

@@ -1,0 +1,127 @@
+"""One call: turns the caller's arrays into the C library's operands, and runs it."""
+
+import ctypes
+from functools import cache, partial
+from math import prod
+from typing import Any
+
+from . import _core
+from ._frameworks import HOST, Array, Framework, framework_of
+from ._nvrtc import find_in_wheels
+
+_NATIVE = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
+_NATIVE += ["float16", "bfloat16", "float32", "float64"]
+# For each type: the library's, how many of those make one, and its bytes.
+_TYPES = {n: (getattr(_core, n.upper()), 1, int(n.lstrip("abfilnotu")) // 8) for n in _NATIVE} | {
+    "bool": (_core.UINT8, 1, 1),
+    "complex64": (_core.FLOAT32, 2, 8),
+    "complex128": (_core.FLOAT64, 2, 16),
+}
+
+# Where calls were deferred. A device stays listed, since a graph may replay them at any time.
+_unchecked: set[tuple[Framework, int]] = set()
+_unchecked_streams: dict[tuple[int, int], object] = {}
+
+
+@cache
+def _open(device: int) -> int:
+    if device != HOST and (nvrtc := find_in_wheels()):
+        ctypes.CDLL(str(nvrtc))
+    return _core.open_device("cpu" if device == HOST else f"cuda:{device}")
+
+
+def _device_name(device: int | None) -> str:
+    return "the CPU" if device == HOST else "another device" if device is None else f"cuda:{device}"
+
+
+def synchronize() -> None:
+    """Waits for deferred calls, and raises IndexError if one met an index out of range."""
+    for framework, device in list(_unchecked):
+        framework.wait(device)
+        _core.synchronize(_open(device), 0)
+    while _unchecked_streams:
+        (device, stream), _owner = _unchecked_streams.popitem()
+        _core.synchronize(_open(device), stream)
+
+
+class Call:
+    """The first array sets the framework, the device and the stream."""
+
+    def __init__(self, name: str, first: Array) -> None:
+        framework = framework_of(type(first))
+        if framework is None:
+            raise TypeError(f"{name} must be an array with DLPack, not a {type(first).__name__}")
+        device = framework.device(first)
+        if device is None:
+            raise ValueError(f"{name} must be on the CPU or a CUDA device, not on {first.device}")
+        self.name, self.first, self.framework, self.device = name, first, framework, device
+        self.on_host = device == HOST
+        stream = (0, False, None) if self.on_host else framework.stream(device)
+        self.stream, self.captures, self.stream_owner = stream
+        self.copies: list[Array] = []  # alive until the call is queued
+
+    def array(self, name: str, value: Any, dtype: Any = None) -> Array:
+        """Converts a scalar or a list, and checks that an array belongs with the first."""
+        framework = framework_of(type(value))
+        if framework is None:
+            return self.framework.convert(self.first, value, dtype)
+        if (device := framework.device(value)) != self.device:
+            where = f"{_device_name(device)}, but {self.name} is on {_device_name(self.device)}"
+            raise ValueError(f"{name} is on {where}")
+        if framework is not self.framework:
+            kinds = f"{type(value).__module__}, but {self.name} is {type(self.first).__module__}"
+            raise TypeError(f"{name} is from {kinds}'s: convert it with from_dlpack")
+        return value
+
+    def operand(
+        self, name: str, array: Array, length: int, width: int
+    ) -> "tuple[_core.Operand, Array]":
+        """Also returns the dense copy that it describes, or None if it needed none."""
+        address, type_name, dense = self.framework.layout(array)
+        if type_name not in _TYPES:
+            raise TypeError(f"{name} has type {array.dtype}, which lanewise does not support")
+        copy = None if dense else self.framework.dense_copy(array, array.shape)
+        if copy is not None:
+            address = self.framework.layout(copy)[0]
+        self.copies += (array, copy)
+        code, parts, size = _TYPES[type_name]
+        return (address, length, code, width * parts, length * width * size), copy
+
+    def indices(self, value: Any) -> "tuple[_core.Operand, Array]":
+        idx = self.array("idx", value)
+        operand, _ = self.operand("idx", idx, prod(idx.shape), 1)
+        if operand[2] in (_core.INT32, _core.INT64, _core.UINT32):
+            return operand, idx
+        is_narrow = self.framework.layout(idx)[1] in ("int8", "uint8", "int16", "uint16")
+        if not is_narrow and operand[1] > 0:
+            raise TypeError(f"idx has type {idx.dtype}: it must hold integers that int64 can hold")
+        return self.indices(self.framework.convert(idx, idx, self.framework.dtype(idx, "int32")))
+
+    def check_writable(self, name: str, array: Array) -> None:
+        if not self.framework.is_mutable:
+            raise TypeError(f"{name} is immutable, as JAX arrays are: use .at[idx] for updates")
+        if not self.framework.is_writable(array):
+            raise ValueError(f"{name} is read-only")
+
+    def create_plan(self, indices: "_core.Operand", length: int) -> object:
+        return _core.create_plan(_open(self.device), self.on_host, self.stream, indices, length)
+
+    def run(
+        self,
+        call: int,
+        operands: "tuple[_core.Operand, _core.Operand, _core.Operand | None]",
+        check: str,
+        op: int = 0,
+        deterministic: bool = False,
+        plan: object = None,
+    ) -> None:
+        if check not in ("now", "deferred"):
+            raise ValueError(f"check is {check!r}, not 'now' or 'deferred'")
+        is_queued = self.framework.has_streams and not self.on_host
+        waits = not is_queued or (check == "now" and not self.captures)
+        allocate = None if self.on_host else partial(self.framework.allocate, self.device)
+        if not waits and plan is None:
+            _unchecked.add((self.framework, self.device))
+            _unchecked_streams[self.device, self.stream] = self.stream_owner
+        where = _open(self.device), self.on_host, self.stream
+        _core.run(*where, plan, call, op, *operands, deterministic, allocate, waits)

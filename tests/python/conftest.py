@@ -1,0 +1,48 @@
+"""Each test runs on every kind of array that is installed, on the GPU where there is one."""
+
+import importlib
+from collections import namedtuple
+
+import numpy as np
+import pytest
+
+Kind = namedtuple("Kind", "name make read")
+
+
+class Foreign:
+    """An array of a framework that lanewise has never heard of."""
+
+    def __init__(self, array):
+        self.array, self.shape, self.dtype = array, array.shape, array.dtype
+        self.__dlpack_device__ = array.__dlpack_device__
+
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+@pytest.fixture
+def foreign():
+    return Foreign
+
+
+def kind_named(name):
+    module = pytest.importorskip(name)
+    if name == "torch":
+        device = "cuda" if module.cuda.is_available() else "cpu"
+        return Kind(
+            name, lambda a: module.tensor(np.array(a), device=device), lambda a: a.cpu().numpy()
+        )
+    if name == "jax":
+        module.config.update("jax_enable_x64", True)
+        return Kind(name, importlib.import_module("jax.numpy").array, np.asarray)
+    return Kind(name, module.array, getattr(module, "asnumpy", np.asarray))
+
+
+@pytest.fixture(scope="session", params=["numpy", "torch", "cupy", "jax"])
+def kind(request):
+    return kind_named(request.param)
+
+
+@pytest.fixture(scope="session", params=["numpy", "torch", "cupy"])
+def mutable(request):
+    return kind_named(request.param)
