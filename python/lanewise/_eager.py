@@ -68,11 +68,12 @@ def _values(call: Call, table: Array, value: Any, shape: tuple[int, ...]) -> "_c
     values, row = call.array("values", value, table.dtype), _row_shape(table)
     _check_type("values", values, table)
     given = tuple(values.shape)
-    pairs = zip(reversed(given), reversed(shape), strict=False)
-    if len(given) > len(shape) or any(have not in (1, want) for have, want in pairs):
-        raise ValueError(f"values has shape {given}, which does not broadcast to {shape}")
-    if len(given) <= len(row):  # one row serves every index
-        shape = row
+    if given != shape:
+        pairs = zip(reversed(given), reversed(shape), strict=False)
+        if len(given) > len(shape) or any(have not in (1, want) for have, want in pairs):
+            raise ValueError(f"values has shape {given}, which does not broadcast to {shape}")
+        if len(given) <= len(row):  # one row serves every index
+            shape = row
     if given != shape:
         values = call.framework.dense_copy(values, shape)
     return call.operand("values", values, prod(shape[: len(shape) - len(row)]), prod(row))[0]

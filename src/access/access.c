@@ -40,6 +40,7 @@ lw_status access_queue(lw_device *device, access_state *state, const access_requ
     call.faults = state->faults.memory;
     call.job.ticket = claim.ticket;
     call.job.fault_at = claim.fault_at;
+    call.job.alarm = claim.alarm;
 
     /* A graph brings its ticket again and again, so its flag must be its own, and be reset. */
     bool needs_own_flag = claim.captured && request->op != OP_GATHER;

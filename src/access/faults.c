@@ -16,6 +16,9 @@ lw_status faults_create(lw_device *device, fault_board *board) {
     *board = (fault_board){.slots_used = 1};
     pthread_mutex_init(&board->lock, NULL);
     TRY(lw_allocate(device, BOARD_BYTES, &board->memory));
+    if (device_about(device)->can.reaches_pinned &&
+        device_pin(device, sizeof(u32), &board->alarm) == LW_OK)
+        *(u32 *)board->alarm.host = 0;
     void *zeros = calloc(BOARD_BYTES, 1);
     if (!zeros) return FAIL_NO_MEMORY();
     lw_status status =
@@ -26,6 +29,7 @@ lw_status faults_create(lw_device *device, fault_board *board) {
 
 void faults_destroy(lw_device *device, fault_board *board) {
     lw_free(device, board->memory);
+    if (board->alarm.host) device_unpin(device, &board->alarm);
     pthread_mutex_destroy(&board->lock);
 }
 
@@ -50,6 +54,7 @@ lw_status faults_claim(lw_device *device, fault_board *board, void *stream, faul
     board->common_slot_used |= slot == 0;
     claim->ticket = board->last_ticket = board->last_ticket % UINT32_MAX + 1;
     pthread_mutex_unlock(&board->lock);
+    claim->alarm = (uintptr_t)board->alarm.host;
     claim->fault_at = slot * sizeof(access_fault);
     claim->flag_at = FLAGS_AT + claim->ticket % FLAGS * sizeof(u32);
     return LW_OK;
@@ -82,6 +87,10 @@ static lw_status collect_slot(lw_device *device, fault_board *board, void *strea
 }
 
 lw_status faults_collect(lw_device *device, fault_board *board, void *stream) {
+    if (board->alarm.host) {
+        TRY(device_wait(device, stream));
+        if (!*(volatile u32 *)board->alarm.host) return LW_OK;
+    }
     pthread_mutex_lock(&board->lock);
     u32 slot = slot_of(board, device_stream_identity(device, stream));
     bool common = board->common_slot_used;

@@ -11,6 +11,9 @@ enum { FAULT_SLOTS = 1024 };
  * serves graphs, which run on any stream, and streams beyond the rest. */
 typedef struct {
     void *memory;
+    /* Set by the first fault, and never cleared. Until then the slots need no copy to the host,
+     * which takes as long as a small call. */
+    pinned_memory alarm;
     pthread_mutex_t lock;
     void *streams[FAULT_SLOTS];
     u32 slots_used;
@@ -20,7 +23,7 @@ typedef struct {
 
 typedef struct {
     u32 ticket; /* tells this call from others; never 0 */
-    u64 fault_at;
+    u64 fault_at, alarm;
     u64 flag_at; /* a word for the call's `failed`, where it has no workspace */
     bool captured;
 } fault_claim;

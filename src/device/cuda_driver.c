@@ -105,6 +105,7 @@ static lw_status describe(int ordinal, device_info *info) {
                                       .prefetch_hints = architecture >= 80,
                                       .cycle_clock = true,
                                       .carveout = architecture >= 70,
+                                      .reaches_pinned = true,
                                       .fetch_size = architecture >= 80,
                                       .trusted_cache = true,
                                       .atomics64 = true,

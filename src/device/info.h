@@ -52,6 +52,7 @@ typedef struct {
     bool prefetch_hints; /* a load can ask L2 for 128 or 256 bytes */
     bool cycle_clock;    /* kernels can read a cycle counter */
     bool carveout;       /* L1 and shared memory can be rebalanced for a kernel */
+    bool reaches_pinned; /* kernels can use the address of pinned host memory */
     bool fetch_size;     /* what L2 fetches on a miss can be set */
     bool trusted_cache;  /* cache_bytes is the size of the last cache */
     bool atomics64, float64;

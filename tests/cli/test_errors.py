@@ -51,7 +51,7 @@ def test_an_index_out_of_range_has_its_position_and_value(lanewise, tmp_path, co
 
 
 def test_without_a_device(lanewise, tmp_path):
-    hidden = {"OCL_ICD_VENDORS": str(tmp_path), "CUDA_VISIBLE_DEVICES": ""}
+    hidden = {"OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": "", "CUDA_VISIBLE_DEVICES": ""}
     for command in ("devices", "probe"):
         assert "pocl" in lanewise.error(command, status=1, environment=hidden)
     assert lanewise.json("explain", "a[x]", environment=hidden)["accesses"][0]["requests"] == 8

@@ -83,4 +83,9 @@ def test_imports_no_framework():
 
 def test_says_what_to_install_for_the_cpu(tmp_path):
     code = "import lanewise, numpy; lanewise.take(numpy.ones(2), [0])"
-    assert "pocl" in run_python(code, OCL_ICD_VENDORS=str(tmp_path)).stderr.splitlines()[-1]
+    assert (
+        "pocl"
+        in run_python(
+            code, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES=""
+        ).stderr.splitlines()[-1]
+    )

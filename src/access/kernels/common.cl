@@ -64,6 +64,7 @@ DEVICE KEY key_of(INDEX index, u64 table_length) {
 
 DEVICE void record_fault(const access_job job, GLOBAL access_fault *fault, u64 position,
                          INDEX index) {
+    if (job.alarm) *(GLOBAL u32 *)job.alarm = 1;
     u32 owner = atomic_peek(&fault->ticket);
     if (owner == 0) owner = atomic_cmpxchg(&fault->ticket, 0U, job.ticket);
     if (owner == 0) {

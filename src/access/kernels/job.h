@@ -70,6 +70,7 @@ typedef struct {
     u64 table_at, indices_at, data_at, fault_at;
     u64 control_at, staged_at, slots_at, sums_at;                         /* in `work` */
     u64 offsets_at, ranks_at, starts_at, columns_at, totals_at, items_at; /* in `bins` */
+    u64 alarm; /* the address of a word on the host that any fault sets, or 0 */
     u64 slots; /* of an election's table */
     u32 width;
     u32 ticket;
