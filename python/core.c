@@ -167,13 +167,13 @@ static PyObject *create_plan(PyObject *module, PyObject *arguments) {
                            : raise_error(status);
 }
 
-#define CONSTANTS(X)                                                                             \
-    X(INT8)                                                                                      \
-    X(UINT8)                                                                                     \
-    X(INT16)                                                                                     \
-    X(UINT16) X(INT32) X(UINT32) X(INT64) X(UINT64) X(FLOAT16) X(BFLOAT16) X(FLOAT32) X(FLOAT64) \
-        X(SET) X(ADD) X(MIN) X(MAX) X(AND) X(OR) X(XOR) X(CALL_GATHER) X(CALL_SCATTER)           \
-            X(CALL_BINCOUNT)
+// clang-format off
+#define CONSTANTS(X)                                                               \
+    X(INT8) X(UINT8) X(INT16) X(UINT16) X(INT32) X(UINT32) X(INT64) X(UINT64)      \
+    X(FLOAT16) X(BFLOAT16) X(FLOAT32) X(FLOAT64)                                   \
+    X(SET) X(ADD) X(MIN) X(MAX) X(AND) X(OR) X(XOR)                                \
+    X(CALL_GATHER) X(CALL_SCATTER) X(CALL_BINCOUNT)
+// clang-format on
 
 PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void) {

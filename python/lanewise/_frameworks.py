@@ -1,6 +1,7 @@
 """What differs between kinds of array. No framework is imported here: the caller's are used."""
 
 import sys
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -193,10 +194,12 @@ _KNOWN["jaxlib"] = _KNOWN["jax"]
 _OTHER = Framework()
 
 
-@cache
-def framework_of(kind: type) -> Framework | None:
+def _find_framework(kind: type) -> Framework | None:
     """None for scalars and lists."""
     makers = [base.__module__.partition(".")[0] for base in kind.__mro__]
     if not hasattr(kind, "__dlpack__") and "jax" not in makers:
         return None
     return next((_KNOWN[maker] for maker in makers if maker in _KNOWN), _OTHER)
+
+
+framework_of: Callable[[type], Framework | None] = cache(_find_framework)

@@ -49,8 +49,8 @@ static void describe_cpu(const device_info *info, access_hardware *hardware) {
     hardware->gather_items = hardware->scatter_items = 61440;
     hardware->gather_batch = hardware->scatter_batch = hardware->cache_batch = 4;
     hardware->stream_batch = 8;
-    hardware->cache_bytes =
-        clamp_u64(info->can.trusted_cache ? (u64)info->limits.cache_bytes / 2 : 0, MIB, 16 * MIB);
+    /* About an L2. The L3 that drivers report is shared, and lies past the TLB's reach. */
+    hardware->cache_bytes = 2 * MIB;
     hardware->cache_window_bytes = 512 * KIB;
     hardware->bins_unasked = true;
     hardware->costs = (access_costs){.read_hit = 20,

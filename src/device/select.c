@@ -45,6 +45,8 @@ void device_enumerate(device_list *list) {
     add_backend(list, DIALECT_OPENCL);
 }
 
+#define CPU_PACKAGES "the packages ocl-icd-libopencl1 and pocl-opencl-icd"
+
 lw_status device_require_any(const device_list *list) {
     for (size_t i = 0; i < list->count; i++)
         if (!*list->devices[i].problem) return LW_OK;
@@ -53,7 +55,7 @@ lw_status device_require_any(const device_list *list) {
         reasons[list->devices[i].dialect] = list->devices[i].problem;
     return FAIL(LW_ERROR_NO_DEVICE,
                 "no device to run on.\n  CUDA: %s\n  OpenCL: %s\nInstall your GPU's driver or, to "
-                "use the CPU, the packages ocl-icd-libopencl1 and pocl-opencl-icd.",
+                "use the CPU, " CPU_PACKAGES ".",
                 reasons[DIALECT_CUDA], reasons[DIALECT_OPENCL]);
 }
 
@@ -87,6 +89,8 @@ static lw_status no_such_device(device_list *list, const char *name) {
         error_set("%s\n  %s  %s", lw_error_message(), list->devices[i].id, list->devices[i].name);
     if (strncasecmp(name, "cuda", 4) == 0 && *list->absent[DIALECT_CUDA])
         error_set("%s\nCUDA offers none: %s", lw_error_message(), list->absent[DIALECT_CUDA]);
+    if (strcasecmp(name, "cpu") == 0)
+        error_set("%s\nTo use the CPU, install " CPU_PACKAGES ".", lw_error_message());
     return LW_ERROR_INPUT;
 }
 
