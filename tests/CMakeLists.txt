@@ -33,6 +33,7 @@ endfunction()
 foreach(suite IN LISTS suites)
   add_lanewise_test(${suite} $<TARGET_FILE:lanewise-tests> ${suite})
 endforeach()
+set_tests_properties(large PROPERTIES RUN_SERIAL ON) # it fills the device
 add_lanewise_test(oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/under-oclgrind $<TARGET_FILE:lanewise-tests> races)
 
 set(python python3)
