@@ -1,6 +1,7 @@
 """One call: turns the caller's arrays into the C library's operands, and runs it."""
 
 import ctypes
+import threading
 from functools import cache, partial
 from math import prod
 from typing import Any
@@ -23,6 +24,15 @@ _unchecked: set[tuple[Framework, int]] = set()
 _unchecked_streams: dict[tuple[int, int], object] = {}
 
 
+# The library reports faults by stream, so threads that share one take turns: else one thread's wait
+# could collect another's error.
+_TURNS = [threading.Lock() for _ in range(61)]
+
+
+def _turn(device: int, stream: int) -> threading.Lock:
+    return _TURNS[hash((device, stream)) % len(_TURNS)]
+
+
 @cache
 def _open(device: int) -> int:
     if device != HOST and (nvrtc := find_in_wheels()):
@@ -38,10 +48,12 @@ def synchronize() -> None:
     """Waits for deferred calls, and raises IndexError if one met an index out of range."""
     for framework, device in list(_unchecked):
         framework.wait(device)
-        _core.synchronize(_open(device), 0)
+        with _turn(device, 0):
+            _core.synchronize(_open(device), 0)
     while _unchecked_streams:
         (device, stream), _owner = _unchecked_streams.popitem()
-        _core.synchronize(_open(device), stream)
+        with _turn(device, stream):
+            _core.synchronize(_open(device), stream)
 
 
 class Call:
@@ -124,4 +136,5 @@ class Call:
             _unchecked.add((self.framework, self.device))
             _unchecked_streams[self.device, self.stream] = self.stream_owner
         where = _open(self.device), self.on_host, self.stream
-        _core.run(*where, plan, call, op, *operands, deterministic, allocate, waits)
+        with _turn(self.device, self.stream):
+            _core.run(*where, plan, call, op, *operands, deterministic, allocate, waits)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import lanewise
 import numpy as np
@@ -16,6 +17,20 @@ def test_a_bad_index_raises_and_changes_nothing(mutable):
     with pytest.raises(IndexError, match="-1"):
         lanewise.bincount(mutable.make(np.array([3, -1])))
     assert mutable.read(lanewise.take(table, [0, 1])).tolist() == [1, 1]
+
+
+def test_each_thread_gets_its_own_error(kind):
+    table = kind.make(np.ones(4, "f4"))
+
+    def is_refused(index):
+        try:
+            lanewise.take(table, kind.make(np.full(5000, index)))
+        except IndexError:
+            return True
+        return False
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(is_refused, [0, 9] * 100)) == [False, True] * 100
 
 
 def test_a_deferred_error_is_raised_once(kind):
