@@ -10,10 +10,17 @@ from . import _core
 from ._frameworks import HOST, Array, Framework, framework_of
 from ._nvrtc import find_in_wheels
 
-_NATIVE = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
-_NATIVE += ["float16", "bfloat16", "float32", "float64"]
 # For each type: the library's, how many of those make one, and its bytes.
-_TYPES = {n: (getattr(_core, n.upper()), 1, int(n.lstrip("abfilnotu")) // 8) for n in _NATIVE} | {
+_TYPES = {
+    f"{kind}{bits}": (getattr(_core, f"{kind.upper()}{bits}"), 1, bits // 8)
+    for kind, sizes in [
+        ("int", (8, 16, 32, 64)),
+        ("uint", (8, 16, 32, 64)),
+        ("float", (16, 32, 64)),
+        ("bfloat", (16,)),
+    ]
+    for bits in sizes
+} | {
     "bool": (_core.UINT8, 1, 1),
     "complex64": (_core.FLOAT32, 2, 8),
     "complex128": (_core.FLOAT64, 2, 16),

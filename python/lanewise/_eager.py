@@ -64,8 +64,10 @@ def take(table: Array, idx: Any, out: Array | None, check: str) -> Array:
     return out
 
 
-def _values(call: Call, table: Array, value: Any, shape: tuple[int, ...]) -> "_core.Operand":
-    values, row = call.array("values", value, table.dtype), _row_shape(table)
+def _values(
+    call: Call, table: Array, value: Any, index_shape: tuple[int, ...], row: tuple[int, ...]
+) -> "_core.Operand":
+    values, shape = call.array("values", value, table.dtype), index_shape + row
     _check_type("values", values, table)
     given = tuple(values.shape)
     if given != shape:
@@ -86,11 +88,12 @@ def scatter(table: Array, idx: Any, values: Any, op: str, deterministic: bool, c
     call.check_writable("table", table)
     indices, index_shape, plan = _indices(call, idx)
     row = _row_shape(table)
-    target, copy = call.operand("table", table, table.shape[0], prod(row))
-    if target[3] != prod(row) and op not in ("set", "add"):
+    width = prod(row)
+    target, copy = call.operand("table", table, table.shape[0], width)
+    if target[3] != width and op not in ("set", "add"):
         raise TypeError(f"table is complex, so it has no {op}")
-    operands = target, indices, _values(call, table, values, index_shape + row)
-    if prod(row):
+    operands = target, indices, _values(call, table, values, index_shape, row)
+    if width:
         call.run(_core.CALL_SCATTER, operands, check, OPERATIONS[op], deterministic, plan)
     if copy is not None:
         table[...] = copy
