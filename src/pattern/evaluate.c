@@ -211,16 +211,6 @@ lw_status workload_walk(const workload *w, u64 most_accesses, slice_visitor *vis
     return status;
 }
 
-lw_status workload_walk_block(const workload *w, u64 block, slice_visitor *visit, void *context) {
-    walker *e;
-    TRY(new_walker(w, visit, context, &e));
-    lw_status status = LW_OK;
-    for (u64 turn = 0; turn < w->turns && status == LW_OK; turn++)
-        status = visit_turn(e, block, turn);
-    free(e);
-    return status;
-}
-
 lw_status workload_walk_corners(const workload *w, slice_visitor *visit, void *context) {
     walker *e;
     TRY(new_walker(w, visit, context, &e));

@@ -31,9 +31,6 @@ bool workload_fits(const workload *w, u64 most_accesses);
  * blocks and turns. Fails, naming the thread, if one divides by zero. */
 lw_status workload_walk(const workload *w, u64 most_accesses, slice_visitor *visit, void *context);
 
-/* Visits every turn of one block. */
-lw_status workload_walk_block(const workload *w, u64 block, slice_visitor *visit, void *context);
-
 /* Visits the first and last turns of the blocks at the grid's corners, where extremes usually lie.
  */
 lw_status workload_walk_corners(const workload *w, slice_visitor *visit, void *context);
