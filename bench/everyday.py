@@ -79,7 +79,7 @@ def reduction(op: lanewise.Reduction, count: int, length: int) -> Job:
 
     def argmax(values: Tensor, idx: Tensor) -> Tensor:
         tops = values.new_full((length,), -torch.inf).scatter_reduce_(0, idx, values, "amax")
-        places = torch.arange(count).where(values == tops[idx], count)
+        places = torch.arange(count, device=idx.device).where(values == tops[idx], count)
         firsts = idx.new_full((length,), count).scatter_reduce_(0, idx, places, "amin")
         return firsts.where(firsts < count, -1)
 
@@ -166,7 +166,8 @@ def run_job(name: str, job: Job, given: argparse.Namespace) -> bool:
             function, (first.detach().clone().requires_grad_(first.requires_grad), *others)
         )
         is_accelerated = spelling == "lanewise" and name.startswith("accelerate")
-        with lanewise.accelerate() if is_accelerated else nullcontext():
+        mode = lanewise.accelerate() if is_accelerated else nullcontext()
+        with timing.as_in_a_plain_program(), mode:
             if not right:
                 right = [result.clone() for result in run()]
             elif spelling == "lanewise":

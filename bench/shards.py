@@ -48,7 +48,7 @@ class Mirror(groups.Group):
 def partition(idx: Tensor, length: int) -> tuple[Tensor, Tensor, Tensor]:
     """Sorting bytes takes one pass, and the sorted owners give the counts."""
     owners, order = (idx // length).to(torch.uint8).sort(stable=True)
-    starts = torch.searchsorted(owners, torch.arange(OWNERS, dtype=torch.uint8))
+    starts = torch.searchsorted(owners, torch.arange(OWNERS, dtype=torch.uint8, device=idx.device))
     return idx.index_select(0, order) % length, order, starts
 
 

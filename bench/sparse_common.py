@@ -79,5 +79,5 @@ def in_csr_order(rows: Tensor, columns: Tensor, column_count: int) -> tuple[Tens
 
 
 def row_starts(ordered_rows: Tensor, row_count: int) -> Tensor:
-    bounds = torch.arange(row_count + 1, dtype=ordered_rows.dtype)
+    bounds = torch.arange(row_count + 1, dtype=ordered_rows.dtype, device=ordered_rows.device)
     return torch.searchsorted(ordered_rows, bounds, out_int32=True)

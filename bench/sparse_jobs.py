@@ -32,8 +32,9 @@ Spellings = dict[str, Callable[[], Job]]  # each sets its job up, which is not t
 
 def csr_of(rows: Tensor, columns: Tensor, values: Tensor | None, side: int) -> Tensor:
     ordered, order = rows.int().sort()
-    parts = columns.int()[order], torch.ones(len(rows)) if values is None else values[order]
-    return torch.sparse_csr_tensor(common.row_starts(ordered, side), *parts, size=(side, side))
+    values = torch.ones_like(rows, dtype=torch.float32) if values is None else values[order]
+    parts = common.row_starts(ordered, side), columns.int()[order], values
+    return torch.sparse_csr_tensor(*parts, size=(side, side), device=rows.device)
 
 
 def pagerank_spellings(shrink: int, scale: int, degree: int) -> Spellings:
@@ -63,7 +64,8 @@ def forward_and_back(forward: Callable[..., Tensor], leaves: list[Tensor], compi
     torch.compiler.reset()
     forward = torch.compile(forward, dynamic=False) if compiles else forward
     torch.manual_seed(2)
-    gradient = torch.randn_like(forward(*leaves))
+    with timing.as_in_a_plain_program():
+        gradient = torch.randn_like(forward(*leaves))
 
     def run() -> list[Tensor]:
         out = forward(*leaves)
@@ -126,7 +128,7 @@ def bag_spellings(shrink: int, law: str) -> Spellings:
     offsets, table = embedding_bags.draw_offsets(len(ids)), torch.randn(rows, 64).requires_grad_()
 
     def by_gathers(table: Tensor, ids: Tensor, offsets: Tensor) -> Tensor:
-        bags = torch.bucketize(torch.arange(len(ids)), offsets, right=True) - 1
+        bags = torch.bucketize(torch.arange(len(ids), device=ids.device), offsets, right=True) - 1
         return table.new_zeros(len(offsets), table.shape[1]).index_add(0, bags, table[ids])
 
     def job(bags: Callable[..., Tensor], compiles: bool) -> Job:
@@ -163,7 +165,8 @@ def run_job(name: str, floor: float, spellings: Spellings, given: argparse.Names
 
         def measure(set_up: Callable[[], Job] = set_up) -> tuple[float, bool]:
             job = set_up()
-            return timing.wall_seconds(job, turns=3), timing.agree(job(), right)
+            with timing.as_in_a_plain_program():
+                return timing.wall_seconds(job), timing.agree(job(), right)
 
         torch.cuda.empty_cache()
         try:

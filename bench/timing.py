@@ -4,7 +4,8 @@ import argparse
 import re
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -31,11 +32,24 @@ def is_wanted(given: argparse.Namespace, name: str) -> bool:
 
 
 def begin() -> None:
+    """New tensors go to the GPU from here on, except while a call is timed."""
     if ON_GPU:
         torch.set_default_device("cuda")
     print(torch.cuda.get_device_name() if ON_GPU else "No GPU: this is a dry run on the CPU")
 
 
+@contextmanager
+def as_in_a_plain_program() -> Iterator[None]:
+    """A default device sends every PyTorch call through Python, which adds microseconds to each."""
+    was_set = torch.get_default_device().type != "cpu"
+    torch.set_default_device(None)
+    try:
+        yield
+    finally:
+        torch.set_default_device("cuda" if was_set else None)
+
+
+@as_in_a_plain_program()
 def wall_seconds(run: Callable[[], Any], turns: int = 5) -> float:
     """The median, after one run that is not counted."""
     times = []
@@ -50,6 +64,7 @@ def wall_seconds(run: Callable[[], Any], turns: int = 5) -> float:
     return statistics.median(times[1:])
 
 
+@as_in_a_plain_program()
 def device_seconds(run: Callable[[], Any], turns: int = 7) -> float:
     """The same by the GPU's clock. The GPU is kept busy while the host queues the work."""
     if not ON_GPU:
