@@ -77,7 +77,9 @@ static const char *name_of(arena *memory, const observed_launch *launch,
 
 /* ---- Shared memory: sites whose addresses overlap, even through others, share an array ---- */
 
-static launch_array shared_array_of(const observation *o, const observed_site *site) {
+static launch_array shared_array_of(arena *memory, const observed_launch *launch,
+                                    const observed_site *site) {
+    const observation *o = &launch->seen;
     launch_array array = {.space = SPACE_SHARED, .argument = -1, .start = site->lowest};
     for (u64 before = UINT64_MAX; array.start < before;) {
         before = array.start;
@@ -87,24 +89,30 @@ static launch_array shared_array_of(const observation *o, const observed_site *s
                  (*site->array && strncmp(other->array, site->array, NAME_BYTES) == 0)))
                 array.start = other->lowest;
     }
+    if (*site->array)
+        array.name = memcpy(arena_allocate(memory, NAME_BYTES + 1, 1), site->array, NAME_BYTES);
+    array.declared = find_shared_array(memory, launch->sources, site, &array.name);
     return array;
 }
 
-static void name_shared_array(arena *memory, const observed_launch *launch,
-                              const observed_site *site, launch_array *array) {
-    if (!array->name && *site->array)
-        array->name = memcpy(arena_allocate(memory, NAME_BYTES + 1, 1), site->array, NAME_BYTES);
-    if (!array->declared.file)
-        array->declared = find_shared_array(memory, launch->sources, site, &array->name);
+/* Machine code names no array, and the turns of an unrolled loop may touch different parts of one.
+ */
+static bool have_one_declaration(const launch_array *a, const launch_array *b) {
+    return a->space == SPACE_SHARED && a->declared.file && a->declared.file == b->declared.file &&
+           a->declared.line == b->declared.line && strcmp(a->name, b->name) == 0;
 }
 
 /* ---- All of them ---- */
 
 static launch_array *add_once(arena *memory, observed_launch *launch, launch_array found) {
     EACH(array, launch->arrays) {
-        if (array->space == found.space && array->argument == found.argument &&
-            array->start == found.start)
-            return array;
+        if (array->space != found.space || array->argument != found.argument ||
+            (array->start != found.start && !have_one_declaration(array, &found)))
+            continue;
+        array->start = min_u64(array->start, found.start);
+        if (!array->name) array->name = found.name;
+        if (!array->declared.file) array->declared = found.declared;
+        return array;
     }
     found.lowest = UINT64_MAX;
     if (found.argument >= 0) found.declared = launch->signature.place;
@@ -123,7 +131,7 @@ void find_arrays(arena *memory, observed_launch *launch) {
         launch_array *array = add_once(
             memory, launch,
             site->space == SPACE_GLOBAL   ? global_array_of(launch->kernel, site)
-            : site->space == SPACE_SHARED ? shared_array_of(o, site)
+            : site->space == SPACE_SHARED ? shared_array_of(memory, launch, site)
                                           : (launch_array){.space = SPACE_LOCAL, .argument = -1});
         launch->array_of_site[i] = (u32)(array - launch->arrays.items);
         array->lowest = min_u64(array->lowest, site->lowest);
@@ -131,7 +139,6 @@ void find_arrays(arena *memory, observed_launch *launch) {
         array->is_read |= site->kind != ACCESS_STORE;
         array->is_written |= site->kind != ACCESS_READ;
         array->float_bytes = (u32)max_u64(array->float_bytes, site->float_bytes);
-        if (site->space == SPACE_SHARED) name_shared_array(memory, launch, site, array);
     }
     EACH(array, launch->arrays) {
         if (!array->name) array->name = name_of(memory, launch, array);
