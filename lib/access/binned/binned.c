@@ -180,7 +180,7 @@ static void list_ordering(const schedule *s, launch_list *list) {
         divide_up(binned->tiles, TRANSPOSE_SIDE) * divide_up(binned->windows + 1, TRANSPOSE_SIDE);
     add_small_blocks(&l, "transpose_starts", squares, 2,
                      (u32)sizeof(u16) * TRANSPOSE_SIDE * TRANSPOSE_PITCH, USES_ORDER);
-    add_large_blocks(&l, "list_tasks", windows_are_shared(s) ? 1 : UINT32_MAX, 0, 0);
+    add_large_blocks(&l, "list_tasks", UINT32_MAX, 0, 0);
 }
 
 static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_list *list) {

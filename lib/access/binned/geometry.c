@@ -135,7 +135,7 @@ static u64 most_pooled(const schedule *s) {
 static void lay_out_memory(schedule *s) {
     binned_arguments *binned = &s->binned;
     const u64 places = binned->tiles * s->tile;
-    const u64 starts = (u64)binned->tiles * (binned->windows + 1) * sizeof(u16);
+    const u64 tiles = binned->tiles, starts = binned->windows + 1;
     u64 *workspace = &s->workspace_bytes, *order = s->is_planned ? &s->order_bytes : workspace;
     reserve(workspace, sizeof(binned_control));
     s->ordering_bytes = *workspace;
@@ -145,8 +145,8 @@ static void lay_out_memory(schedule *s) {
                                                  schedule_partial_bytes(s));
     binned->offsets_at = reserve(order, places * window_offset_bytes(s));
     binned->ranks_at = reserve(order, !s->reduce || s->is_planned ? places * sizeof(u16) : 0);
-    binned->starts_at = reserve(order, starts);
-    binned->columns_at = reserve(order, starts);
+    binned->starts_at = reserve(order, tiles * STARTS_PITCH(starts) * sizeof(u16));
+    binned->columns_at = reserve(order, starts * STARTS_PITCH(tiles) * sizeof(u16));
     binned->totals_at = reserve(order, (binned->windows + 3) * sizeof(u32));
     binned->tasks_at =
         reserve(order, (binned->windows + s->piece / binned->share) * sizeof(window_task));

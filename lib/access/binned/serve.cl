@@ -54,7 +54,7 @@ DEVICE tile_run run_in(const GLOBAL u16 *column, u32 tiles, u32 tile, bool wante
     if (wanted && tile < tiles) {
         u32 begin = column[tile];
         run.place = tile * TILE + begin;
-        run.length = column[tiles + tile] - begin;
+        run.length = column[STARTS_PITCH(tiles) + tile] - begin;
     }
     return run;
 }
@@ -133,8 +133,8 @@ serve_windows(BINNED_PARAMETERS, BUFFER table, BUFFER data, BUFFER workspace,
             view.length = min(length - view.skipped, state.capacity - state.capacity / 33);
 #endif
             open_window(call, &view, &state);
-            serve_task(warp, call, COLUMNS + (u64)task.window * binned.tiles, binned.tiles, task,
-                       &view, &state, HEADER);
+            serve_task(warp, call, COLUMN_OF(task.window), binned.tiles, task, &view, &state,
+                       HEADER);
             /* Values of very different sizes need so many limbs that a window takes several rounds.
              */
             const bool is_last = !EXACT || view.skipped + view.length == length;

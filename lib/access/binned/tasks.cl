@@ -1,6 +1,8 @@
 /* Between binning and serving: lays the starts out by window, and shares the windows out. */
 
-#define COLUMNS ((GLOBAL u16 *)(order + binned.columns_at)) /* the starts, [window][tile] */
+/* Where a window's run starts in each tile. */
+#define COLUMN_OF(window) \
+    ((GLOBAL u16 *)(order + binned.columns_at) + (u64)(window) * STARTS_PITCH(binned.tiles))
 #define TASKS ((GLOBAL window_task *)(order + binned.tasks_at))
 #define POOLED_WINDOWS ((GLOBAL u32 *)(order + binned.pooled_at))
 #define TASK_COUNT TOTALS[binned.windows + 1]
@@ -15,20 +17,23 @@ transpose_starts(BINNED_PARAMETERS, BUFFER workspace, BUFFER order SCRATCH_PARAM
     for (u32 s = (u32)get_group_id(0); s < across * ((tiles + side - 1) / side);
          s += (u32)get_num_groups(0)) {
         const u32 window = s % across * side, tile = s / across * side;
+        /* The starts move in pairs. The second of a pair may be padding. */
 #if STREAM_THREADS >= 128
         UNROLLED
 #endif
-        for (u32 step = 0; step < side * side / STREAM_THREADS; step++) {
-            u32 i = step * STREAM_THREADS + thread_id(), t = i / side, w = i % side;
-            bool inside = tile + t < tiles && window + w < columns;
-            square[t * TRANSPOSE_PITCH + w] =
-                inside ? STARTS[(u64)(tile + t) * columns + window + w] : 0;
+        for (u32 step = 0; step < side * side / 2 / STREAM_THREADS; step++) {
+            const u32 i = 2 * (step * STREAM_THREADS + thread_id()), t = i / side, w = i % side;
+            const bool inside = tile + t < tiles && window + w < columns;
+            *(LOCAL u32 *)&square[t * TRANSPOSE_PITCH + w] =
+                inside ? *(GLOBAL u32 *)&STARTS_OF(tile + t)[window + w] : 0;
         }
         sync_block();
-        for (u32 i = thread_id(); i < side * side; i += STREAM_THREADS) {
-            u32 w = i / side, t = i % side;
+        for (u32 i = 2 * thread_id(); i < side * side; i += 2 * STREAM_THREADS) {
+            const u32 w = i / side, t = i % side;
+            const LOCAL u16 *above = &square[t * TRANSPOSE_PITCH + w];
             if (tile + t < tiles && window + w < columns)
-                COLUMNS[(u64)(window + w) * tiles + tile + t] = square[t * TRANSPOSE_PITCH + w];
+                *(GLOBAL u32 *)&COLUMN_OF(window + w)[tile + t] =
+                    pack_halves((u32)above[0], (u32)above[TRANSPOSE_PITCH]);
         }
         for (u32 w = thread_id(); w < min(side, columns - window); w += STREAM_THREADS) {
             u32 total = 0;
@@ -67,7 +72,8 @@ list_tasks(BINNED_PARAMETERS, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) 
 #endif
     for (u32 w = begin; w < end; w++) {
         const u32 indices = TOTALS[w + 1] - TOTALS[w], parts = (indices + share - 1) / share;
-        for (u32 part = (u32)get_group_id(0); part < parts; part += (u32)get_num_groups(0)) {
+        const u32 blocks = (u32)get_num_groups(0);
+        for (u32 part = (w + (u32)get_group_id(0)) % blocks; part < parts; part += blocks) {
             window_task made = {w, part, parts, indices, pooled};
             TASKS[task + part] = made;
         }

@@ -10,7 +10,8 @@
 
 #define OFFSETS ((GLOBAL window_offset *)(order + binned.offsets_at))
 #define RANKS_OF(tile) ((GLOBAL uint2 *)(order + binned.ranks_at) + (u64)(tile) * (TILE / 4))
-#define STARTS ((GLOBAL u16 *)(order + binned.starts_at))
+#define STARTS_OF(tile) \
+    ((GLOBAL u16 *)(order + binned.starts_at) + (u64)(tile) * STARTS_PITCH(binned.windows + 1))
 #define STAGED ((GLOBAL datum *)(workspace + binned.staged_at))
 #define STAGES_VALUES (!GATHERS && LOAD == LOAD_EACH)
 
@@ -79,7 +80,7 @@ bin_tiles(BINNED_PARAMETERS, BUFFER indices, BUFFER data, BUFFER workspace,
         counts_to_starts(warp, HEADER, counts, binned.windows + 1, THREADS);
         sync_block();
         if (!SKIPS) bad = counts[binned.windows] != present;
-        GLOBAL u16 *starts = STARTS + (u64)tile * (binned.windows + 1);
+        GLOBAL u16 *starts = STARTS_OF(tile);
         ROLLED
         for (u32 w = thread_id(); w <= binned.windows; w += THREADS)
             starts[w] = (u16)counts[w];
@@ -164,7 +165,7 @@ move_by_rank(BINNED_PARAMETERS, BUFFER data, BUFFER workspace, BUFFER order SCRA
 #if GATHERS
         GLOBAL cell *out = datum_at(call, data, (u64)tile * TILE * ROW_CELLS);
         const LOCAL cell *ordered = stage_cells(SPACE, out, present * ROW_CELLS);
-        const u32 good = STARTS[(u64)tile * (binned.windows + 1) + binned.windows];
+        const u32 good = STARTS_OF(tile)[binned.windows];
 #endif
         uint2 ranks[QUADS];
         const GLOBAL uint2 *own_ranks = RANKS_OF(tile) + thread_id();

@@ -95,9 +95,23 @@ KERNEL_OF(STREAM_THREADS, 1) sample_steps(COLUMNS_PARAMETERS) {
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) pack_records(COLUMNS_PARAMETERS) {
     if (!READS_RECORDS) return;
     BUFFER const tables[MOST_COLUMNS] = {EIGHT(table, )};
+#if SERIAL_BLOCKS || RECORD_BYTES <= 16
     FOR_EACH_ELEMENT(row, call.table_length) {
         RECORDS[row] = record_from_tables(columns, tables, row);
     }
+#else
+    /* Each of a thread's own stores would fill half a sector, so the block writes them in turn. */
+    FOR_EACH_SPAN(first, STREAM_THREADS, call.table_length) {
+        const u32 present = (u32)min(call.table_length - first, (u64)STREAM_THREADS);
+        if (thread_id() < present)
+            ((LOCAL record *)SPACE)[thread_id()] =
+                record_from_tables(columns, tables, first + thread_id());
+        sync_block();
+        for (u32 v = thread_id(); v < present * (RECORD_BYTES / 16); v += STREAM_THREADS)
+            ((GLOBAL uint4 *)(RECORDS + first))[v] = ((LOCAL uint4 *)SPACE)[v];
+        sync_block();
+    }
+#endif
 }
 
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) gather_columns(COLUMNS_PARAMETERS) {

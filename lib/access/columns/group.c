@@ -50,6 +50,7 @@ static void list_launches(column_group *group) {
         WITH(arguments, add_launch(s, list, "sample_steps", 1, tuning->stream_threads, 0, buffers));
         kernel_launch *packing = WITH(
             arguments, add_element_launch(s, list, "pack_records", s->op->table.length, buffers));
+        packing->shape.scratch_bytes += tuning->stream_threads * record_bytes(group);
         /* Few blocks, so that it is quick to find that the sample has turned it off. */
         packing->shape.blocks[0] =
             min_u64(packing->shape.blocks[0], 4 * (u64)tuning->units * tuning->stream_resident);
