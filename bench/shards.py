@@ -4,7 +4,8 @@ python bench/shards.py
 
 It needs one device. The other ranks are taken to have the same indices and shard as this one, so
 what this rank sends to each is also what it receives. A copy on the device stands for each
-transfer. Both sides pay for those copies, and their time is printed too.
+transfer. Each case is timed twice: by the wall clock, with those copies and every wait, and as the
+sum of its kernels, which is the rank's own work.
 """
 
 import argparse
@@ -84,18 +85,17 @@ def run_case(name: str, law: str, count: int, length: int, width: int, given: An
     table = lanewise.ShardedTable(shard.clone(), Mirror())
     ours = partial(with_lanewise, table, idx, values)
     is_right = timing.agree([ours()], [by_hand(False, shard, idx, values)()])
-    own, sent = timing.wall_seconds(ours), table.last_call.bytes_sent
     modes = [False] if given.no_compile else [False, True]
-    theirs = min(timing.wall_seconds(by_hand(mode, shard, idx, values)) for mode in modes)
-    plain = torch.empty(count * (1 + width))
-    copies, share = timing.wall_seconds(plain.clone), sent / (plain.nbytes * (1 - 1 / OWNERS))
-    print(
-        f"{name}: {own * 1e3:.2f} ms; PyTorch {theirs * 1e3:.2f} ms, of which copies "
-        f"{copies * 1e3:.2f} ms; {theirs / own:.2f}x; {share:.0%} of the bytes"
-        + " WRONG"
-        * (not is_right),
-        flush=True,
-    )
+    peers = [by_hand(mode, shard, idx, values) for mode in modes]
+    found = [
+        f"{table.last_call.bytes_sent / (4 * count * (1 + width) * (1 - 1 / OWNERS)):.0%} sent"
+    ]
+    for what, timer in ("whole", timing.wall_seconds), ("kernels", timing.kernel_seconds):
+        own, theirs = timer(ours), min(map(timer, peers))
+        found.append(
+            f"{what} {own * 1e3:.2f} ms, PyTorch {theirs * 1e3:.2f} ms, {theirs / own:.2f}x"
+        )
+    print(f"{name}: {'; '.join(found)}{'' if is_right else ' WRONG'}", flush=True)
     return is_right
 
 

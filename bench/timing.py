@@ -79,6 +79,19 @@ def device_seconds(run: Callable[[], Any], turns: int = 7) -> float:
     return float(statistics.median(before.elapsed_time(after) for before, after in marks[1:])) / 1e3
 
 
+@as_in_a_plain_program()
+def kernel_seconds(run: Callable[[], Any], turns: int = 5) -> float:
+    """The mean time in kernels, without copies and without the gaps between them."""
+    if not ON_GPU:
+        return wall_seconds(run, turns)
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        for _ in range(turns):
+            run()
+        torch.cuda.synchronize()
+    kernels = [event for event in profile.key_averages() if not event.key.startswith("Memcpy")]
+    return float(sum(event.self_device_time_total for event in kernels)) / turns / 1e6
+
+
 def zipf(count: int, bound: int) -> Tensor:
     """s = 1, with the ranks scattered."""
     ranks = (bound ** torch.rand(count, dtype=torch.float64)).long() - 1

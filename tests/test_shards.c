@@ -47,6 +47,7 @@ static const sharded_case cases[] = {
     {3, .width = 16, .spread = ONE_ROW, .is_planned = true},
     {MOST_TEST_RANKS, .rows = 1, .count = 20, .has_gaps = true, .piece_bytes = 30},
     {4, SCATTER(LW_ADD), .has_gaps = true, .piece_bytes = 1000},
+    {3, SCATTER(LW_ADD), .width = 2, .count = 5000, .piece_bytes = 3000, .merging = LW_MERGE_NEVER},
     {3, SCATTER(LW_ADD), .spread = ONE_ROW, .merging = LW_MERGE_ALWAYS, .is_planned = true},
     {2, SCATTER(LW_ADD), .width = 16, .piece_bytes = 20000, .merging = LW_MERGE_NEVER},
     {3, SCATTER(LW_SET), .is_deterministic = true, .piece_bytes = 300, .merging = LW_MERGE_NEVER},

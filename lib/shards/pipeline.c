@@ -66,7 +66,7 @@ static step moving(const shards_call *call, const route *r, u32 piece) {
             rows_at(call, r, own_rows(call, r, piece), length),
             .has_no_repeats = gathers(call)};
     }
-    if (piece != (gathers(call) ? r->pieces - 1 : 0)) return (step){0};
+    if (r->has_carried || piece != (gathers(call) ? r->pieces - 1 : 0)) return (step){0};
     const bool is_merged = route_is_merged(r);
     return (step){gathers(call) ? LW_CALL_GATHER : LW_CALL_SCATTER,
                   is_merged ? call->terms.op : LW_SET,

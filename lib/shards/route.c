@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* These are worked out from the library's costs on an H100, and have not been tuned on a GPU. */
+/* These are worked out from the library's costs on one H100. No real link has tuned them. */
 
 /* A piece this large takes several times longer than the launches and waits around it. */
 #define USUAL_PIECE_BYTES (64 * MIB)
@@ -176,12 +176,26 @@ lw_status route_agree(shards_call *call, lw_status own, partition *p, route *mad
     return LW_OK;
 }
 
+/* Otherwise a scatter must widen or repeat them. */
+static bool sends_values_as_given(const shards_call *call, const route *r) {
+    return call->data.type == sent_row_type(call, r->has_merged) && call->data.length == r->count;
+}
+
 static bool could_move_pieces(const shards_call *call, const route *r) {
-    const lw_array *data = &call->data;
-    const lw_type type = sent_row_type(call, r->has_merged);
-    /* Values that must be widened or repeated need a scatter, since a gather does neither. */
-    return !route_is_merged(r) && (row_bytes_of(call, type) >= WIDE_ROW_BYTES || call->is_frugal) &&
-           (call->terms.kind != SCATTERING || (data->type == type && data->length == r->count));
+    const u64 row_bytes = row_bytes_of(call, sent_row_type(call, r->has_merged));
+    return !route_is_merged(r) && (row_bytes >= WIDE_ROW_BYTES || call->is_frugal) &&
+           (call->terms.kind != SCATTERING || sends_values_as_given(call, r));
+}
+
+static lw_status decide_to_carry(const shards_call *call, const partition *p, route *made,
+                                 array_view *values) {
+    made->has_carried = false;
+    if (call->terms.kind != SCATTERING || p->arguments.is_merged || made->has_positions ||
+        made->count == 0 || !sends_values_as_given(call, made))
+        return LW_OK;
+    TRY(operation_describe_array(call->shards->device, "values", &call->data, values));
+    made->has_carried = partition_can_carry(values);
+    return LW_OK;
 }
 
 bool route_moves_pieces(const shards_call *call, const route *r) {
@@ -198,14 +212,21 @@ lw_status route_place(const shards_call *call, partition *p, bool is_kept, route
     TRY(link_reserve(&shards->link, INCOMING, most_received * key_bytes));
 
     made->has_positions = could_move_pieces(call, made);
-    const bool has_slots = is_kept || !made->has_positions || p->arguments.is_merged;
+    array_view values;
+    if (!is_kept) TRY(decide_to_carry(call, p, made, &values));
+    const bool has_slots =
+        is_kept || p->arguments.is_merged || (!made->has_positions && !made->has_carried);
+    buffer *rows = &shards->buffers[OWN_ROWS];
     TRY(buffer_reserve(shards->device, &made->keys, route_keys(made) * key_bytes));
     if (has_slots) TRY(buffer_reserve(shards->device, &made->slots, made->count * sizeof(u32)));
     if (made->has_positions)
         TRY(buffer_reserve(shards->device, &made->positions, made->count * sizeof(u32)));
+    if (made->has_carried)
+        TRY(buffer_reserve(shards->device, rows, made->count * array_row_bytes(&values)));
     return partition_place(p, made->pieces, made->sent,
                            (placement){made->keys.memory, has_slots ? made->slots.memory : NULL,
-                                       made->has_positions ? made->positions.memory : NULL});
+                                       made->has_positions ? made->positions.memory : NULL,
+                                       made->has_carried ? &values : NULL, rows->memory});
 }
 
 lw_status route_send_keys(lw_shards *shards, const route *r, u32 piece, device_place to) {

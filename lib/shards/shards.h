@@ -26,6 +26,7 @@ typedef struct {
     bool has_merged, may_repeat;
     buffer keys, slots, positions; /* as in `placement` */
     bool has_positions;
+    bool has_carried; /* the values were placed with the keys, and need no move */
 
     /* Only a plan's route keeps these: the keys that it received, and its steps' orders. */
     buffer asked;

@@ -28,6 +28,7 @@ typedef struct {
     u32 slice_bits, pieces;
     u32 sample_mask; /* a row is sampled if its hash has none of these bits */
     u32 is_merged, writes_slots, writes_positions;
-    u64 seats_at, seat_mask; /* the hash table that picks leaders, after the leaders themselves */
+    u32 carried_words, unused; /* of each value that is placed with its key */
+    u64 seats_at, seat_mask;   /* the hash table that picks leaders, after the leaders themselves */
     u64 filler;
 } partition_arguments;

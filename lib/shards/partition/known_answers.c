@@ -114,7 +114,18 @@ static bool is_well_placed(const partition_job *job) {
     return keys == (is_merged ? rows : job->count) && estimate + 5 > rows && estimate < rows + 5;
 }
 
-static lw_status place_and_compare(partition_job *job, bool *agrees) {
+/* The values are the indices' own buffer, read as pairs of words. */
+static bool is_well_carried(const partition_job *job) {
+    for (u64 position = 0; position < job->count; position++) {
+        const u64 slot = number_at(job, SLOTS, position, sizeof(u32));
+        if (slot >= job->count || number_at(job, POSITIONS, slot, sizeof(u64)) !=
+                                      number_at(job, INDICES, position, sizeof(u64)))
+            return false;
+    }
+    return true;
+}
+
+static lw_status place_and_compare(partition_job *job, bool carries, bool *agrees) {
     partition *p = &job->p;
     const lw_status status = partition_count(p, &job->counted);
     *agrees = false;
@@ -126,13 +137,16 @@ static lw_status place_and_compare(partition_job *job, bool *agrees) {
         job->counts[piece_of_slice(&job->owners, i / RANKS, PIECES) * RANKS + i % RANKS] +=
             (int)job->counted.counts[i];
     }
-    const placement to = {job->buffers[KEYS], job->buffers[SLOTS], job->buffers[POSITIONS]};
+    array_view values = array_in_workspace(LW_INT64, job->count, 1, 0);
+    values.memory = job->buffers[INDICES];
+    placement to = {job->buffers[KEYS], job->buffers[SLOTS], job->buffers[POSITIONS]};
+    if (carries) to.values = &values, to.carried = to.positions, to.positions = NULL;
     TRY(partition_place(p, PIECES, job->counts, to));
     TRY(partition_copy(p, job->buffers[COPY]));
     for (int buffer = KEYS; buffer < BUFFERS; buffer++)
         TRY(device_read(p->device, p->op.options.stream, job->buffers[buffer], 0, job->seen[buffer],
                         job->buffer_bytes));
-    *agrees = is_well_placed(job);
+    *agrees = carries ? is_well_carried(job) : is_well_placed(job);
     return LW_OK;
 }
 
@@ -142,10 +156,11 @@ static lw_status run_job(const partition *model, partition_job *job, bool *agree
     const lw_status status = partition_count(&job->p, &job->counted);
     if (status != LW_ERROR_INDEX) return status;
     TRY(write_indices(job, UINT64_MAX));
-    TRY(place_and_compare(job, agrees));
+    TRY(place_and_compare(job, false, agrees));
+    if (*agrees) TRY(place_and_compare(job, true, agrees));
     if (!*agrees) return LW_OK;
     TRY(partition_merge(&job->p, job->buffers[MERGING]));
-    return place_and_compare(job, agrees);
+    return place_and_compare(job, false, agrees);
 }
 
 lw_status check_partition(const partition *model) {

@@ -6,6 +6,9 @@
 
 /* Indices that a thread holds. On a GPU, the most that stay in registers with 32-bit keys. */
 enum { GPU_ITEMS = 16, CPU_ITEMS = 1024, FEWEST_ITEMS = 4 };
+/* Each word of a value is written in a turn of its own, which wastes more of a sector the more
+ * words there are. */
+enum { MOST_CARRIED_BYTES = 8 };
 /* A quarter of the sample's bits, which gives the share of repeats to within about 2%. */
 enum { MOST_SAMPLED = SAMPLE_WORDS * 32 / 4 };
 enum {
@@ -119,14 +122,15 @@ static lw_status queue(const partition *p, launch_list *list, const error_slot *
                        placement to) {
     if (list->call.count == 0) return LW_OK;
     if (!slot) slot = p->state->errors.of_checked_calls;
-    const launch_target target = {p->op.options.stream,
-                                  errors_aim(slot, &p->op, &list->call),
-                                  {[LAUNCH_TABLE] = p->owners->ledger,
-                                   [LAUNCH_INDICES] = p->op.indices.memory,
-                                   [LAUNCH_DATA] = to.keys,
-                                   [LAUNCH_WORKSPACE] = p->merging_memory,
-                                   [LAUNCH_ORDER] = to.slots,
-                                   [LAUNCH_OUT] = to.positions}};
+    const launch_target target = {
+        p->op.options.stream,
+        errors_aim(slot, &p->op, &list->call),
+        {[LAUNCH_TABLE] = p->owners->ledger,
+         [LAUNCH_INDICES] = p->op.indices.memory,
+         [LAUNCH_DATA] = to.keys,
+         [LAUNCH_WORKSPACE] = to.values ? to.values->memory : p->merging_memory,
+         [LAUNCH_ORDER] = to.slots,
+         [LAUNCH_OUT] = to.values ? to.carried : to.positions}};
     TRY(launch_list_load(list, p->program));
     return launch_list_queue(list, &target);
 }
@@ -230,6 +234,11 @@ u64 partition_distinct(const partition *p, const tally *counted) {
     return (u64)fmin(rows, (double)operation_count(&p->op));
 }
 
+bool partition_can_carry(const array_view *values) {
+    return values->axes == 0 && array_row_bytes(values) <= MOST_CARRIED_BYTES &&
+           array_widest_access(values) >= sizeof(u32);
+}
+
 lw_status partition_place(partition *p, u32 pieces, const int *counts, placement to) {
     const u32 buckets = pieces * p->owners->ranks;
     u32 first_slots[MOST_BUCKETS];
@@ -241,7 +250,9 @@ lw_status partition_place(partition *p, u32 pieces, const int *counts, placement
     p->arguments.pieces = pieces;
     p->arguments.writes_slots = to.slots != NULL;
     p->arguments.writes_positions = to.positions != NULL;
+    p->arguments.carried_words = to.values ? (u32)(array_row_bytes(to.values) / sizeof(u32)) : 0;
     begin_list(p, &list);
+    if (to.values) list.call.data.at = to.values->layout.at;
     add_placing(p, buckets, &list);
     if (p->arguments.is_merged) add_each(p, "follow_leaders", &list);
     return queue(p, &list, NULL, to);

@@ -8,10 +8,15 @@ typedef UNSIGNED_OF(SENT_KEY_BYTES) sent_key; /* a row's number in its shard */
 #define PARTITION_PARAMETERS                                                               \
     CALL_PARAMETERS, const partition_arguments part, BUFFER ledger_memory, BUFFER indices, \
         BUFFER keys_memory, BUFFER merging_memory, BUFFER slots_memory,                    \
-        BUFFER positions_memory SCRATCH_PARAMETER
+        BUFFER by_slot_memory SCRATCH_PARAMETER
 #define LEDGER ((GLOBAL ledger *)ledger_memory)
 #define LEADERS ((GLOBAL u32 *)merging_memory)
 #define SLOTS ((GLOBAL u32 *)slots_memory)
+/* Keys that carry values are not merged, and need no positions, so the values take those buffers.
+ */
+#define POSITIONS ((GLOBAL u32 *)by_slot_memory)
+#define GIVEN_WORDS ((const GLOBAL u32 *)(merging_memory + call.data.at))
+#define CARRIED_WORDS ((GLOBAL u32 *)by_slot_memory)
 #define TILE (STREAM_THREADS * ITEMS)
 
 /* Unrolled, a thread's items stay in registers. A CPU's block is one thread with the whole tile. */
@@ -145,12 +150,32 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) place_keys(PARTITION_PARAMETERS) {
         const u32 position = first + k * STREAM_THREADS + thread_id(), slot = to_slot[bucket] + at;
         ordered[at] = (sent_key)keys[k], ordered_buckets[at] = (u16)bucket;
         if (part.writes_slots) SLOTS[position] = slot;
-        if (part.writes_positions) ((GLOBAL u32 *)positions_memory)[slot] = position;
+        if (part.writes_positions) POSITIONS[slot] = position;
+        places[k] = at;
     }
     sync_block();
     const u32 present = HEADER[HEADER_FREE];
     EACH_BY_THREAD(at, present) {
         ((GLOBAL sent_key *)keys_memory)[to_slot[ordered_buckets[at]] + at] = ordered[at];
+    }
+
+    /* The values follow through the same space, a word at a time. Every index then has a key. */
+    LOCAL u32 *ordered_words = (LOCAL u32 *)ordered;
+    for (u32 word = 0; word < part.carried_words; word++) {
+        u32 words[ITEMS];
+        EACH_ITEM(k) {
+            const u64 position = first + min(k * STREAM_THREADS + thread_id(), present - 1);
+            words[k] = GIVEN_WORDS[position * part.carried_words + word];
+        }
+        sync_block();
+        EACH_ITEM(k) {
+            if (k * STREAM_THREADS + thread_id() < present) ordered_words[places[k]] = words[k];
+        }
+        sync_block();
+        EACH_BY_THREAD(at, present) {
+            const u64 slot = to_slot[ordered_buckets[at]] + at;
+            CARRIED_WORDS[slot * part.carried_words + word] = ordered_words[at];
+        }
     }
 }
 

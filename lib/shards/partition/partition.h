@@ -65,7 +65,14 @@ typedef struct {
     void *keys;      /* for each slot */
     void *slots;     /* for each position; may be NULL unless the indices are merged */
     void *positions; /* for each slot; may be NULL */
+    /* Values that partition_can_carry allows, and where they go in the order of the slots. The
+     * indices must not be merged, and `positions` must be NULL. */
+    const array_view *values;
+    void *carried;
 } placement;
+
+/* Placing narrow values with their keys takes a fifth of the time that a scatter of them does. */
+bool partition_can_carry(const array_view *values);
 
 /* Queues the placing. `counts` has each bucket's. */
 lw_status partition_place(partition *p, u32 pieces, const int *counts, placement to);
