@@ -30,18 +30,32 @@ ON_THE_DEVICE = [
     "try a[idx[x]]+=v --indices edges.csv --column to",
     "try b[x][y]=a[y][x] --threads 3000x5000",
     "try a[idx[x]] --indices large.npy",
+    "try --matrix edges.csv",
+    "try --matrix large.csv",
 ]
+ON_A_PROGRAM = ["trace --save app.trace --force --", "tune --"]
+FIRST_CALLS = {"take": "take(a, a)", "SparseMatrix": "SparseMatrix(a, a) @ a.astype('f')"}
 FIRST_CALL = (
-    "import {0}, time, lanewise; a = {0}.arange(999); start = time.perf_counter();"
-    "lanewise.take(a, a); print(time.perf_counter() - start)"
+    "import {0}, time, lanewise; a = {0}.arange(999); a.astype('f'); start = time.perf_counter();"
+    "lanewise.{1}; print(time.perf_counter() - start)"
 )
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
 
 
 def write_inputs(folder: Path) -> None:
     generator = np.random.default_rng(7)
     np.save(folder / "large.npy", generator.integers(45_000_000, size=70_000_000, dtype="int32"))
-    edges = generator.integers(900_000, size=(1_300_000, 2))
-    np.savetxt(folder / "edges.csv", edges, "%d", ",", header="from,to", comments="")
+    for name, scale in ("edges.csv", 1), ("large.csv", 10):
+        edges = generator.integers(900_000 * scale, size=(2, 1_300_000 * scale)).tolist()
+        (folder / name).write_text("from,to\n" + "".join(map("{},{}\n".format, *edges)))
+
+
+def example_program(command: str, device: str, folder: Path) -> list[str]:
+    if device == "cpu":
+        return [str(Path(command).with_name("transpose_opencl")), str(EXAMPLES / "transpose.cl")]
+    source = str(EXAMPLES / "transpose.cu")
+    subprocess.check_call(["nvcc", "-lineinfo", "-arch=native", source, "-o", "app"], cwd=folder)
+    return ["./app"]
 
 
 def run(words: list[str], folder: Path, cache: str) -> tuple[float, str]:
@@ -58,16 +72,22 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
+        program = example_program(command, device, folder)
+        lines: dict[str, list[str]] = {line: [] for line in WITHOUT_A_DEVICE}
+        lines |= {line: program for line in ON_A_PROGRAM} | {"trace --load app.trace": []}
+        lines |= {line: [f"--device={device}"] for line in ON_THE_DEVICE}
         print("| seconds | cold | warm |\n|---|---|---|")
-        for line in WITHOUT_A_DEVICE + ON_THE_DEVICE:
-            words = [command, *shlex.split(line), *[f"--device={device}"] * (line in ON_THE_DEVICE)]
+        for line, more in lines.items():
+            words = [command, *shlex.split(line), *more]
             cache = tempfile.mkdtemp(dir=folder)
             cold, warm = (run(words, folder, cache)[0] for _ in range(2))
             print(f"| `{line}` | {cold:.3f} | {warm:.3f} |", flush=True)
-        words = [sys.executable, "-c", FIRST_CALL.format("numpy" if device == "cpu" else "cupy")]
-        cache = tempfile.mkdtemp(dir=folder)
-        cold, warm = (float(run(words, folder, cache)[1]) for _ in range(2))
-        print(f"| a process's first `lanewise.take` | {cold:.3f} | {warm:.3f} |")
+        for title, call in FIRST_CALLS.items():
+            module = "numpy" if device == "cpu" else "cupy"
+            words = [sys.executable, "-c", FIRST_CALL.format(module, call)]
+            cache = tempfile.mkdtemp(dir=folder)
+            cold, warm = (float(run(words, folder, cache)[1]) for _ in range(2))
+            print(f"| a process's first `{title}` | {cold:.3f} | {warm:.3f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Sparse products beside cuSPARSE's fastest preprocessed CSR algorithm, with every result checked.
 
 python bench/sparse.py                                  # every case
-python bench/sparse.py 'uniform-22x16 float32' --layouts --set exchanges=1 --set one_pass_quads=1
+python bench/sparse.py 'uniform-22x16 float32' --layouts --set one_pass_quads=1
 python bench/sparse.py web-Google --matrix web-Google.mtx
 
 Each line has lanewise's speed over cuSPARSE's, and the time to plan from shuffled coordinates, in
@@ -63,7 +63,8 @@ def all_cases(files: list[str]) -> Iterator[Case]:
         yield Case(matrix, "float32", 1, 0.95 * prototype)
         yield Case(matrix, "ones", 1, 2.5)
         yield Case(matrix, "float64", 1, 1.5)
-    yield from (Case(matrix, "float32", 1, 0.95) for matrix in (*OTHERS, *files))
+    yield from (Case(matrix, "float32", 1, 0.95) for matrix in OTHERS)
+    yield from (Case(file, "float32", width, 0.95) for file in files for width in (1, 64))
     for matrix in (*WIDE_ROWS, "uniform-18x256", "uniform-21x32"):
         if "-18x" not in matrix:
             yield from (Case(matrix, "float32", width, 1.5) for width in (2, 4, 8))

@@ -103,6 +103,11 @@ class CsrEdges(graph_layers.Edges):
         return _CsrProduct.apply(x, *self.averaging)
 
 
+def ordered_edges(source: Tensor, target: Tensor, nodes: int) -> graph_layers.Edges:
+    """PyTorch may also have the edges as PlannedEdges keeps them."""
+    return graph_layers.Edges(*graph_layers.by_target(source.int(), target.int()), nodes)
+
+
 def layer_spellings(shrink: int, name: str, width: int, dtype: torch.dtype) -> Spellings:
     nodes = 1 << max(20 - shrink, 4)
     graph = *common.draw_edges("uniform", nodes, 10), nodes
@@ -116,7 +121,8 @@ def layer_spellings(shrink: int, name: str, width: int, dtype: torch.dtype) -> S
         "eager": partial(job, graph_layers.Edges, False),
         **fixed,
         "compiled": partial(job, graph_layers.Edges, True),
-        "lanewise": partial(job, graph_layers.PlannedEdges, False),
+        "compiled, by target": partial(job, ordered_edges, True),
+        "lanewise": partial(job, graph_layers.EagerEdges, False),
         "lanewise compiled": partial(job, graph_layers.PlannedEdges, True),
     }
 

@@ -363,7 +363,10 @@ LW_API void lw_matrix_destroy(lw_matrix *matrix);
 
 /* A product that needs no plan and does not wait: out[b] is the reduction of value * table[index]
  * over bag b. That has the indices from offsets[b] to before offsets[b + 1], or to the end for the
- * last bag. Sums are always deterministic. `product` may not transpose, or ask for windows.
+ * last bag. Sums are always deterministic. `product` may not ask for windows.
+ *
+ * If it transposes, `table` has a row for each bag, and the indices name rows of `out`. Each of
+ * those is the reduction of value * table[b] over the bags that hold it, as a gradient needs.
  *
  * lw_synchronize reports an index that is negative or too large, whose row then counts as zeros. It
  * also reports offsets that do not rise from 0 to at most the number of indices; `out` is then 0.

@@ -30,8 +30,10 @@ bool call_begin(array_call *call, const native_view *first, PyObject *check) {
             return RAISE(PyExc_ValueError, "check is %R, not 'now' or 'deferred'", check);
     }
     if (first->device == HOST || !first->kind->has_streams) return call->waits = true;
-    return ask_address(first->adapter, NAME("stream"), first->device,
-                       &call->request.options.stream);
+    void **stream = &call->request.options.stream;
+    const dlpack_exchange *exchange = first->kind->exchange;
+    return exchange ? exchange->current_stream(kDLCUDA, first->device, stream) == 0
+                    : ask_address(first->adapter, NAME("stream"), first->device, stream);
 }
 
 /* ---- The arguments ---- */

@@ -52,5 +52,5 @@ const dlpack_exchange *dlpack_exchange_of(PyObject *kind) {
         capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
     Py_XDECREF(capsule);
     PyErr_Clear();
-    return api && api->major == 1 && api->describe ? api : NULL;
+    return api && api->major == 1 && api->describe && api->current_stream ? api : NULL;
 }

@@ -25,6 +25,7 @@ typedef struct {
     void *older_api, *allocate, *export_owned, *import_owned;
     /* The tensor points into the object. It returns 0, or sets a Python error. */
     int (*describe)(void *object, DLTensor *tensor);
+    int (*current_stream)(DLDeviceType kind, int32_t device, void **stream); /* likewise */
 } dlpack_exchange;
 
 /* NULL if the class has no such API that is known here. It leaves no Python error set. */

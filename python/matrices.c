@@ -1,5 +1,7 @@
 #include "matrices.h"
 
+#include "array_call.h"
+
 #include "access/run.h"
 
 /* The places of each call's arrays. */
@@ -46,23 +48,82 @@ static lw_status entries(request *r) {
                              if_given(r, ENTRY_VALUES), &r->options);
 }
 
-static const struct {
+typedef enum { FLOATS, REALS, INTEGERS } operand_kind;
+
+typedef struct {
     const char *name;
     lw_status (*queue)(request *r);
+    int first; /* the array that sets the framework, the device and the stream */
     u32 written;
-} calls[] = {
-    {"multiply", multiply, 1U << OUT | 1U << WINNERS},
-    {"bags", bags, 1U << OUT | 1U << WINNERS},
-    {"sampled_dot", sampled_dot, 1U << DOTS},
-    {"entries", entries, 1U << ROWS | 1U << COLUMNS | 1U << ENTRY_VALUES},
+    struct {
+        const char *name;
+        operand_kind kind;
+    } operands[OFFSETS + 1];
+} sparse_call;
+
+static const sparse_call calls[] = {
+    {"multiply",
+     multiply,
+     X,
+     1U << OUT | 1U << WINNERS,
+     {{"out"}, {"winners", REALS}, {"x"}, {"values", REALS}}},
+    {"bags",
+     bags,
+     X,
+     1U << OUT | 1U << WINNERS,
+     {{"out"},
+      {"winners", REALS},
+      {"table"},
+      {"weights", REALS},
+      {"idx", INTEGERS},
+      {"offsets", INTEGERS}}},
+    {"sampled_dot", sampled_dot, U, 1U << DOTS, {{"dots"}, {"u"}, {"v"}}},
+    {"entries",
+     entries,
+     ROWS,
+     1U << ROWS | 1U << COLUMNS | 1U << ENTRY_VALUES,
+     {{"rows", REALS}, {"columns", REALS}, {"values", REALS}}},
+    {"create", create, COLUMNS, 0, {{"rows", INTEGERS}, {"columns", INTEGERS}, {"values", REALS}}},
+    {"create_csr",
+     create_csr,
+     COLUMNS,
+     0,
+     {{"starts", INTEGERS}, {"columns", INTEGERS}, {"values", REALS}}},
 };
 
-typedef lw_axis operand_axes[MOST_HOST_ARRAYS][MOST_GIVEN_AXES];
+static bool read_operand(const native_view *view, operand_kind kind, lw_array *array) {
+    if (kind == INTEGERS) return view_as_indices(view, 1, array);
+    const bool is_real = view->type && view->parts == 1;
+    if (kind == FLOATS && !(is_real && type_is_float(type_about(view->type))))
+        return fail_for_type(PyExc_TypeError, view, ": it must hold real floats");
+    if (view->parts > 1) return fail_for_type(PyExc_TypeError, view, ": it must hold real numbers");
+    return view_as_rows(view, view->rank > 0, array);
+}
 
-static bool read_operands(PyObject *tuple, request *r, operand_axes axes) {
-    for (Py_ssize_t i = 0; i < PyTuple_Size(tuple) && i < MOST_HOST_ARRAYS; i++)
-        if (!read_operand(PyTuple_GetItem(tuple, i), &r->arrays[i], axes[i])) return false;
-    return !PyErr_Occurred();
+/* `views` has room for each operand. One that is None stays all zero in the request. */
+static bool begin_sparse(array_call *call, const char *name, PyObject *arrays, PyObject *check,
+                         native_view *views) {
+    const sparse_call *known = calls;
+    while (strcmp(known->name, name) != 0)
+        if (++known == calls + COUNT_OF(calls))
+            return RAISE(PyExc_ValueError, "there is no call named %s", name);
+    native_view *first = &views[known->first];
+    PyObject *first_array = PyTuple_GetItem(arrays, known->first);
+    if (!first_array || !view_array(known->operands[known->first].name, first_array, NULL, first) ||
+        !call_begin(call, first, check) ||
+        !read_operand(first, known->operands[known->first].kind,
+                      &call->request.arrays[known->first]))
+        return false;
+    call->request.queue = known->queue, call->request.written = known->written;
+    for (int i = 0; i < PyTuple_Size(arrays) && i <= OFFSETS && known->operands[i].name; i++) {
+        PyObject *array = PyTuple_GetItem(arrays, i);
+        if (i == known->first || array == Py_None) continue;
+        if (!view_array(known->operands[i].name, array, first, &views[i]) ||
+            !read_operand(&views[i], known->operands[i].kind, &call->request.arrays[i]))
+            return false;
+        call->has_views |= !views[i].is_dense;
+    }
+    return true;
 }
 
 static void destroy_matrix(PyObject *capsule) {
@@ -71,47 +132,47 @@ static void destroy_matrix(PyObject *capsule) {
 
 PyObject *create_matrix(PyObject *module, PyObject *arguments) {
     (void)module;
-    request r = {0};
-    operand_axes axes;
-    PyObject *operands;
-    int on_host, is_compressed;
-    bool is_captured;
-    if (!PyArg_ParseTuple(arguments, "O&pO&O(nn)p", to_pointer, &r.device, &on_host, to_pointer,
-                          &r.options.stream, &operands, &r.sides[0], &r.sides[1], &is_compressed) ||
-        !read_operands(operands, &r, axes))
+    array_call call;
+    native_view views[OFFSETS + 1];
+    const char *name;
+    PyObject *arrays;
+    size_t rows, columns;
+    if (!PyArg_ParseTuple(arguments, "sO!(nn)", &name, &PyTuple_Type, &arrays, &rows, &columns) ||
+        !begin_sparse(&call, name, arrays, NAME("now"), views))
         return NULL;
-    r.queue = is_compressed ? create_csr : create;
-    const lw_status status = run_request(&r, on_host, false, &is_captured);
-    PyObject *capsule = status == LW_OK ? PyCapsule_New(r.matrix, MATRIX_CAPSULE, destroy_matrix)
-                                        : raise_error(status);
-    if (!capsule) lw_matrix_destroy(r.matrix);
+    call.request.sides[0] = rows, call.request.sides[1] = columns;
+    PyObject *capsule =
+        call_run(&call) ? PyCapsule_New(call.request.matrix, MATRIX_CAPSULE, destroy_matrix) : NULL;
+    if (!capsule) lw_matrix_destroy(call.request.matrix);
     return capsule;
+}
+
+static bool read_matrix(array_call *call, PyObject *matrix, int device) {
+    if (matrix == Py_None) return true;
+    call->plan = matrix;
+    call->request.matrix = PyCapsule_GetPointer(matrix, MATRIX_CAPSULE);
+    return call->request.matrix && view_check_device(call->first, "the matrix", device);
 }
 
 PyObject *run_sparse(PyObject *module, PyObject *arguments) {
     (void)module;
+    array_call call;
+    native_view views[OFFSETS + 1];
     lw_product_report report = {0};
-    request r = {.product.report = &report};
-    operand_axes axes;
-    PyObject *matrix, *operands;
+    lw_product product = {.report = &report};
+    PyObject *matrix, *arrays, *deterministic = Py_False, *check = NAME("deferred");
     const char *name;
-    int on_host, transposed, deterministic, waits;
-    bool is_captured;
-    if (!PyArg_ParseTuple(arguments, "O&pO&OsOipipp", to_pointer, &r.device, &on_host, to_pointer,
-                          &r.options.stream, &matrix, &name, &operands, &r.product.reduce,
-                          &transposed, &r.product.layout, &deterministic, &waits) ||
-        !read_operands(operands, &r, axes))
+    int device, transposed = false;
+    if (!PyArg_ParseTuple(arguments, "sOiO!|ipiOO", &name, &matrix, &device, &PyTuple_Type, &arrays,
+                          &product.reduce, &transposed, &product.layout, &deterministic, &check) ||
+        !begin_sparse(&call, name, arrays, check, views) || !read_matrix(&call, matrix, device) ||
+        !call_set_deterministic(&call, deterministic))
         return NULL;
-    if (matrix != Py_None && !(r.matrix = PyCapsule_GetPointer(matrix, MATRIX_CAPSULE)))
-        return NULL;
-    r.product.transposed = transposed, r.options.deterministic = deterministic;
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (strcmp(calls[i].name, name) == 0)
-            r.queue = calls[i].queue, r.written = calls[i].written;
-    if (!r.queue) return PyErr_Format(PyExc_ValueError, "there is no call named %s", name);
-    const lw_status status = run_request(&r, on_host, waits, &is_captured);
-    return status == LW_OK ? Py_BuildValue("Oi", is_captured ? Py_True : Py_False, report.layout)
-                           : raise_error(status);
+    product.transposed = transposed;
+    call.request.product = product;
+    /* The library takes a width of 0 for 1. */
+    const bool has_empty_rows = call.request.arrays[call.first - views].width == 0;
+    return has_empty_rows || call_run(&call) ? PyLong_FromLong(report.layout) : NULL;
 }
 
 PyObject *matrix_bytes(PyObject *module, PyObject *capsule) {

@@ -16,28 +16,6 @@ int to_shards(PyObject *capsule, void *shards) {
     return !PyErr_Occurred();
 }
 
-/* Reads None, or a tuple of (length, stride) pairs. Returns how many there are, or -1. */
-static Py_ssize_t read_axes(PyObject *pairs, lw_axis axes[MOST_GIVEN_AXES]) {
-    const Py_ssize_t count = pairs == Py_None ? 0 : PyTuple_Size(pairs);
-    if (count > MOST_GIVEN_AXES)
-        return PyErr_Format(PyExc_ValueError, "an array has too many axes"), -1;
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!PyArg_ParseTuple(PyTuple_GetItem(pairs, i), "nn", &axes[i].length, &axes[i].stride))
-            return -1;
-    return count;
-}
-
-bool read_operand(PyObject *fields, lw_array *array, lw_axis axes[MOST_GIVEN_AXES]) {
-    PyObject *pairs;
-    if (fields == Py_None) return true;
-    if (!PyArg_ParseTuple(fields, "O&ninO", to_pointer, &array->memory, &array->length,
-                          &array->type, &array->width, &pairs))
-        return false;
-    const Py_ssize_t count = read_axes(pairs, axes);
-    array->axes = axes, array->axis_count = (size_t)count;
-    return count >= 0;
-}
-
 static lw_status run_on_host(request *r) {
     host_memory wrapped;
     lw_status status = host_memory_wrap(r->device, r->arrays, MOST_HOST_ARRAYS, &wrapped);

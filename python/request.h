@@ -1,5 +1,4 @@
-/* One call of the C library: its arrays from Python's tuples, and its run on a stream or the host.
- */
+/* One call of the C library: its arrays, and its run on a stream or the host. */
 #pragma once
 
 #include "view.h"
@@ -36,8 +35,6 @@ PyObject *raise_error(lw_status status);
 
 /* A converter for PyArg_ParseTuple. None gives NULL. */
 int to_shards(PyObject *capsule, void *shards);
-
-bool read_operand(PyObject *fields, lw_array *array, lw_axis axes[MOST_GIVEN_AXES]);
 
 /* Releases the GIL meanwhile. A call on the host always waits. */
 lw_status run_request(request *r, bool on_host, bool waits, bool *is_captured);

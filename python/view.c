@@ -113,15 +113,19 @@ static bool fail_for_class(const char *name, PyObject *array) {
     return kind && RAISE(PyExc_TypeError, "%s must be an array with DLPack, not a %S", name, kind);
 }
 
-static bool check_together(const native_view *view, const native_view *first) {
+bool view_check_device(const native_view *view, const char *other, int device) {
     char places[2][32];
-    for (int i = 0; i < 2 && view->device != first->device; i++) {
-        const int device = (i ? first : view)->device;
-        snprintf(places[i], sizeof places[i], device == HOST ? "the CPU" : "cuda:%d", device);
+    if (view->device == device) return true;
+    for (int i = 0; i < 2; i++) {
+        const int named = i ? device : view->device;
+        snprintf(places[i], sizeof places[i], named == HOST ? "the CPU" : "cuda:%d", named);
     }
-    if (view->device != first->device)
-        return RAISE(PyExc_ValueError, "%s is on %s, but %s is on %s", view->name, places[0],
-                     first->name, places[1]);
+    return RAISE(PyExc_ValueError, "%s is on %s, but %s is on %s", view->name, places[0], other,
+                 places[1]);
+}
+
+static bool check_together(const native_view *view, const native_view *first) {
+    if (!view_check_device(view, first->name, first->device)) return false;
     if (view->adapter == first->adapter) return true;
     OWNED own = PyObject_GetAttrString((PyObject *)Py_TYPE(view->array), "__module__");
     OWNED other =
@@ -223,26 +227,16 @@ static PyObject *describe(PyObject *module, PyObject *arguments) {
     return Py_BuildValue("isN", view.device, type, PyBool_FromLong(view.is_dense));
 }
 
-static PyObject *operand(PyObject *module, PyObject *arguments) {
+static PyObject *check_integers(PyObject *module, PyObject *arguments) {
     (void)module;
     const char *name;
     PyObject *array;
-    Py_ssize_t length, width;
-    int holds_indices;
     native_view view;
     lw_array rows;
-    if (!PyArg_ParseTuple(arguments, "sOnnp", &name, &array, &length, &width, &holds_indices) ||
-        !view_array(name, array, NULL, &view) ||
-        !(holds_indices ? view_as_indices(&view, 1, &rows) : view_as_rows(&view, 0, &rows)))
+    if (!PyArg_ParseTuple(arguments, "sO", &name, &array) || !view_array(name, array, NULL, &view))
         return NULL;
-    const Py_ssize_t count = view.is_dense ? 0 : (Py_ssize_t)rows.axis_count;
-    PyObject *axes = count ? PyTuple_New(count) : Py_NewRef(Py_None);
-    for (Py_ssize_t i = 0; axes && i < count; i++) {
-        PyObject *pair = Py_BuildValue("nn", view.axes[i].length, view.axes[i].stride);
-        if (!pair || PyTuple_SetItem(axes, i, pair) < 0) Py_CLEAR(axes);
-    }
-    return Py_BuildValue("KninN", (unsigned long long)(uintptr_t)view.address, length, rows.type,
-                         width * view.parts, axes);
+    view.is_lazy = false; /* only the type matters */
+    return view_as_indices(&view, 1, &rows) ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *check_writable(PyObject *module, PyObject *arguments) {
@@ -261,7 +255,7 @@ static PyObject *check_writable(PyObject *module, PyObject *arguments) {
 
 bool add_view_functions(PyObject *module) {
     static PyMethodDef functions[] = {{"describe", describe, METH_VARARGS},
-                                      {"operand", operand, METH_VARARGS},
+                                      {"check_integers", check_integers, METH_VARARGS},
                                       {"check_writable", check_writable, METH_VARARGS},
                                       {NULL}};
     unusable_view_error = PyErr_NewException("lanewise._core.UnusableView", PyExc_ValueError, NULL);

@@ -47,6 +47,9 @@ bool view_as_indices(const native_view *view, size_t coordinates, lw_array *indi
 
 bool view_check_writable(const native_view *view);
 
+/* `other` names what lies on that device. */
+bool view_check_device(const native_view *view, const char *other, int device);
+
 /* Sets the error to "NAME has type DTYPE", followed by the complaint. */
 bool fail_for_type(PyObject *error, const native_view *view, const char *complaint);
 

@@ -114,7 +114,9 @@ START_TEST(a_matrix_has_more_than_2_31_entries) {
     if (!device_about(device)->is_gpu) SKIP("too slow without a GPU");
     const u64 repeats = (1 << 16) + 3, count = repeats * SIDE;
     assert_ok(lw_trim(device));
-    if (34 * count > device_free_bytes(device)) SKIP("the device has too little memory");
+    const u64 planning_bytes = _i == LW_LAYOUT_WHOLE_ROWS ? 34 : 42; /* for each entry */
+    if (planning_bytes * count > device_free_bytes(device))
+        SKIP("the device has too little memory");
     for (size_t i = 0; i < SIDE; i++)
         numbers[i] = (i16)i, ones[i] = (float)(1 + i % 3);
     const lw_axis axes[] = {{repeats, 0}, {SIDE, sizeof(i16)}};

@@ -117,6 +117,47 @@ START_TEST(bags_report_what_is_bad_and_stay_in_bounds) {
     assert_floats(out, 210, 0);
 }
 
+START_TEST(so_do_transposed_bags) {
+    lw_device *device = test_device();
+    const lw_array of_bags = FLOATS(1, 10), out = FLOATS(7, 7), good = INTEGERS(1, 0, 1);
+    const lw_array none = {.type = LW_INT32}, no_floats = {.type = LW_FLOAT32};
+    const lw_product back = {.transposed = true};
+    assert_ok(
+        lw_embedding_bag(device, out, of_bags, INTEGERS(1, 2, 1), INTEGERS(0, 2), &back, NULL));
+    assert_fails(lw_synchronize(device, NULL), LW_ERROR_INDEX, "index 2 at position 1 is out of");
+    assert_floats(out, 0, 11);
+    assert_ok(lw_embedding_bag(device, out, of_bags, good, INTEGERS(0, 4), &back, NULL));
+    assert_fails(lw_synchronize(device, NULL), LW_ERROR_INDEX, "4 at position 1 cannot be where");
+    assert_floats(out, 0, 0);
+    assert_ok(lw_embedding_bag(device, out, of_bags, good, INTEGERS(0, 2), &back, NULL));
+    assert_floats(out, 1, 11);
+    assert_ok(lw_embedding_bag(device, out, no_floats, good, none, &back, NULL));
+    assert_floats(out, 0, 0);
+    assert_ok(lw_embedding_bag(device, out, of_bags, none, INTEGERS(0, 0), &back, NULL));
+    assert_ok(lw_synchronize(device, NULL));
+    assert_fails(lw_embedding_bag(device, out, of_bags, good, INTEGERS(0), &back, NULL),
+                 LW_ERROR_INPUT, "there are 1 bags");
+}
+
+START_TEST(only_skewed_columns_are_popular) {
+    enum { LENGTH = 4096, COUNT = 16 * LENGTH, HUBS_APART = 64 };
+    static i32 places[2][COUNT];
+    for (u64 i = 0, seed = 1; i < COUNT; i++) {
+        places[ROW_SIDE][i] = (i32)random_below(&seed, LENGTH);
+        places[COLUMN_SIDE][i] =
+            (i32)round_down(random_below(&seed, LENGTH), i % 4 ? HUBS_APART : 1);
+    }
+    lw_matrix *m;
+    matrix_tuning *shapes = &use_shape(OWN_SHAPE)->matrix;
+    shapes->packing_entries = COUNT, shapes->packing_percent = 0;
+    assert_ok(lw_matrix_create(test_device(), LENGTH, LENGTH, array_of(places[0], COUNT, LW_INT32),
+                               array_of(places[1], COUNT, LW_INT32), NULL, NULL, &m));
+    ck_assert_uint_lt(m->popular[ROW_SIDE].percent, 15);
+    assert_near(m->popular[COLUMN_SIDE].percent, 75, 0.1);
+    assert_near(m->popular[COLUMN_SIDE].columns, 1.4 * LENGTH / HUBS_APART, 0.3);
+    lw_matrix_destroy(m);
+}
+
 /* ---- On a larger matrix, whose first row is a hub ---- */
 
 enum { SIDE = 4000, ENTRIES = 60000 };
@@ -163,6 +204,27 @@ START_TEST(a_direction_takes_about_half_as_much_again_as_csr) {
     ck_assert_double_lt((double)bytes / 2 / (8 * ENTRIES + 4 * SIDE), 1.6);
 }
 
+/* The first row has an eighth of the entries. No other row or column has more than 40. */
+START_TEST(a_small_matrix_has_short_parts_or_none) {
+    const operands o = draw_operands();
+    matrix_tuning *shapes = &use_shape(OWN_SHAPE)->matrix;
+    shapes->fewest_pieces = shapes->fewest_slots = ENTRIES;
+    shapes->shortest_piece = shapes->shortest_slot = 20;
+    lw_matrix *m;
+    assert_ok(lw_matrix_create(test_device(), SIDE, SIDE, o.rows, o.columns, NULL, NULL, &m));
+    for (int turn = 0; turn < 2; turn++) {
+        const lw_product request = {.transposed = turn, .layout = (lw_layout)_i};
+        assert_ok(lw_matrix_multiply(m, o.out, o.x, &request, NULL));
+    }
+    for (const matrix_layout *made = m->layouts; made; made = made->next)
+        if (made->use.is_transposed)
+            ck_assert_uint_eq(made->census.parts, 0);
+        else
+            ck_assert_uint_ge(made->census.parts, ENTRIES / 8 / 20);
+    ck_assert_ptr_nonnull(m->layouts->next);
+    lw_matrix_destroy(m);
+}
+
 START_TEST(deterministic_sums_repeat) {
     static u32 first[SIDE], again[SIDE];
     const operands o = draw_operands();
@@ -200,7 +262,7 @@ START_TEST(each_shortage_is_an_error_that_leaks_nothing) {
 
 /* ---- Without a device ---- */
 
-/* The first five are matrices on which prototypes of both layouts were timed on an H100. */
+/* On the first five, each layout was timed on an H100. */
 static const struct {
     u32 side_bits, entries, width;
     bool is_banded;
@@ -211,6 +273,7 @@ static const struct {
     {24, 7 << 24, 1, true, LW_LAYOUT_ONE_PASS},    {26, 7 << 26, 1, true, LW_LAYOUT_ONE_PASS},
     {12, 1 << 14, 1, false, LW_LAYOUT_WHOLE_ROWS}, {31, 1 << 21, 1, false, LW_LAYOUT_WHOLE_ROWS},
     {21, 1 << 26, 4, false, LW_LAYOUT_ONE_PASS},   {21, 1 << 26, 16, false, LW_LAYOUT_WHOLE_ROWS},
+    {14, 1 << 22, 1, false, LW_LAYOUT_WHOLE_ROWS}, {16, 1 << 24, 1, false, LW_LAYOUT_ONE_PASS},
 };
 
 START_TEST(an_h100_gets_the_layout_that_suits) {
@@ -252,7 +315,10 @@ void matrices_suite(TCase *tests) {
     ADD(wrong_arguments_are_named);
     ADD(a_matrix_without_entries_gives_zeros);
     ADD(bags_report_what_is_bad_and_stay_in_bounds);
+    ADD(so_do_transposed_bags);
+    ADD(only_skewed_columns_are_popular);
     ADD_FOR_EACH_LAYOUT(a_direction_takes_about_half_as_much_again_as_csr);
+    ADD_FOR_EACH_LAYOUT(a_small_matrix_has_short_parts_or_none);
     ADD(deterministic_sums_repeat);
     ADD_FOR_EACH_LAYOUT(each_shortage_is_an_error_that_leaks_nothing);
     ADD_FOR_EACH(an_h100_gets_the_layout_that_suits, choices);

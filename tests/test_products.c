@@ -74,7 +74,7 @@ START_TEST(drawn_cases_agree) {
     if (c.layout <= ROWS) c.kind = (product_kind)(random_below(&seed, 4) % 3);
     if (c.kind == BAGS) c.fixed = 0;
     c.has_winners = c.layout == ROWS && c.reduce >= LW_REDUCE_MIN;
-    use_matrix_shape(_i % 2 ? SMALL_BLOCKS : OWN_SHAPE)->matrix.exchanges = _i % 3 == 0;
+    use_matrix_shape(_i % 2 ? SMALL_BLOCKS : OWN_SHAPE);
     check_product(c);
 }
 

@@ -33,7 +33,7 @@ typedef struct {
     launch_shape shape;
     u32 buffers;
     u32 argument_bytes; /* of the strategy's own struct; 0 if the kernel takes none */
-    u64 arguments[40];
+    u64 arguments[48];
     device_kernel *kernel; /* once the list is loaded */
 } kernel_launch;
 

@@ -26,7 +26,7 @@ static const tuned_value table[] = {
     SHAPE(stream_batch, 8, 8),
     SHAPE(gather_batch, 4, 4),
     SHAPE(scatter_batch, 10, 4),
-    SHAPE(cache_batch, 8, 4),
+    SHAPE(cache_batch, 4, 4),
     SHAPE(exact_batch, 4, 4),
     SHAPE(close_batch, 12, 1),
     /* The fastest with 2^28 indices: more spill from the registers. Each size of tile is a kernel
@@ -34,7 +34,7 @@ static const tuned_value table[] = {
     SHAPE(gather_items, 52, 61440),
     SHAPE(scatter_items, 48, 61440),
     SHAPE(item_step, 4, 4096),
-    SHAPE(ordered_items, 40, 4096), /* as in the prototype that gave ordering_step */
+    SHAPE(ordered_items, 36, 4096), /* more spill from the registers, and take a quarter longer */
     /* The fastest of the sizes that were timed on 2^22 rows of 128 and 2^23 rows of 64. */
     SHAPE(sort_threads, 512, 1),
     SHAPE(sort_resident, 2, 1),
@@ -69,30 +69,42 @@ static const tuned_value table[] = {
     SHAPE(near_rows, 8, 8),
     SHAPE(near_steps_percent, 85, 85),
 
-    /* Sparse products. These sizes were the fastest in prototypes of the kernels, on an H100 with
-     * float32. The kernels themselves have not been timed on a GPU. */
-    MATRIX(longest_piece, 256, 4096),
-    MATRIX(length_step, 4, 0),
+    /* Sparse products: the fastest of the values that bench/sparse.py --set timed, with float32. */
+    MATRIX(fewest_pieces, 1 << 15, 1),
+    MATRIX(shortest_piece, 32, 4096),
+    MATRIX(longest_piece, 2048, 4096),
+    MATRIX(length_step, 16, 0),
     MATRIX(piece_batch, 4, 1),
     MATRIX(vector_bytes, 16, 256),
     MATRIX(slice_bytes, 256, 1 << 30),
+    MATRIX(turns, 8, 1),
+    MATRIX(short_piece, 3, 0),
+    MATRIX(fewest_slots, 1 << 17, 1),
+    MATRIX(shortest_slot, 16, 255),
     MATRIX(longest_slot, 128, 255),
     MATRIX(one_pass_bytes, 192 << 10, 192 << 10),
+    MATRIX(packed_pass_bytes, 160 << 10, 192 << 10),
     MATRIX(two_pass_bytes, 224 << 10, 224 << 10),
     MATRIX(chunk_columns, 1 << 16, 1 << 16),
     MATRIX(one_pass_quads, 2, 1),
-    MATRIX(two_pass_quads, 4, 1),
-    MATRIX(exchanges, 0, 0),
-    /* There one pass was faster at 74, and two passes at 96. On two EPYC cores it is 8 and 70. */
+    MATRIX(two_pass_quads, 2, 1),
+    MATRIX(unordered_bytes, 512, 64),
+    MATRIX(packing_entries, 1 << 23, UINT32_MAX),
+    MATRIX(popular_percent, 40, 40),
+    MATRIX(long_row, 48, 0),
+    MATRIX(long_rows_entries, 6 << 20, 0),
+    MATRIX(packing_percent, 16, 16),
+    MATRIX(pooled_bytes, 1 << 30, 0),
+    /* One pass was faster at 74, and two passes at 96. On two EPYC cores it is 8 and 70. */
     MATRIX(two_pass_percent, 80, 60),
     /* The most with which floats do not spill on sm_90. */
     MATRIX(rows_resident, 6, 1),
-    /* These are guesses. */
+    /* These were reasoned, and not tuned. */
+    MATRIX(rows_for_turns, 1 << 20, 0),
     MATRIX(narrow_bytes, 16, 0),
     MATRIX(deepest_team, 8, 1),
     MATRIX(small_hub_parts, 32, UINT32_MAX),
     MATRIX(spread_waves, 1, 4),
-    MATRIX(pooled_bytes, 256 << 20, 0),
     MATRIX(kept_mebibytes, 2048, 64),
     MATRIX(fewest_entries, 1 << 18, 1 << 22),
     MATRIX(widest_slot, 32, 8),

@@ -9,7 +9,8 @@ enum { CACHE_LINE_BYTES = 128, FETCH_BYTES = 64 /* that a miss brings in */ };
 /* For sparse products. lib/sparse/arguments.h explains the words. */
 typedef struct {
     /* Whole rows. */
-    u32 longest_piece;
+    /* A hub is cut as if to make about so many pieces of the matrix, within these two lengths. */
+    u32 fewest_pieces, shortest_piece, longest_piece;
     u32 length_step;   /* pieces are ordered by their length over this; 0 leaves them in order */
     u32 piece_batch;   /* entries whose loads a thread keeps in flight */
     u32 vector_bytes;  /* of a row of x, for each thread */
@@ -18,22 +19,30 @@ typedef struct {
     u32 deepest_team;  /* the most that do so */
     u32 rows_resident; /* blocks on a unit */
     u32 small_hub_parts;
+    /* A team takes `turns` pieces if rows are usually shorter than this, and there are so many. */
+    u32 turns, short_piece, rows_for_turns;
 
     /* Windows. */
-    u32 longest_slot; /* in entries; at most 255 */
+    u32 fewest_slots, shortest_slot, longest_slot; /* as for pieces; the last is at most 255 */
     u32 one_pass_bytes, two_pass_bytes;
-    u32 chunk_columns; /* a power of two, at most 2^16 */
+    u32 packed_pass_bytes; /* less, to leave L1 room for the popular columns */
+    u32 chunk_columns;     /* that one chunk can reach: a power of two, at most 2^16 */
+    u32 unordered_bytes;   /* of x, within which one pass may leave its entries in any order */
     u32 one_pass_quads, two_pass_quads;
     u32 spread_waves;
-    u32 exchanges; /* 1 adds floats in shared memory as a scatter does, and 0 by atomicAdd */
 
     u32 pooled_bytes;   /* a matrix takes memory up to this size from the pool, which is quicker */
     u32 kept_mebibytes; /* planning that borrows more than this trims the pool afterwards */
 
     /* The choice. */
-    u32 fewest_entries;   /* for a layout with windows */
-    u32 widest_slot;      /* in bytes, likewise */
+    u32 fewest_entries; /* for a layout with windows */
+    /* The same if rows are usually this long, since a window then has few slots to add into. */
+    u32 long_row, long_rows_entries;
+    u32 widest_slot;      /* in bytes, for a layout with windows */
     u32 two_pass_percent; /* lines of x for each 100 entries, above which two passes are better */
+    /* Popular columns are packed if the matrix has so many entries, those columns have this share
+     * of them, and one pass would read so many lines for each 100. */
+    u32 packing_entries, popular_percent, packing_percent;
 } matrix_tuning;
 
 typedef struct {

@@ -58,7 +58,7 @@ DEVICE u16 half_from_float(float value) {
 #define load_ahead(pointer) (*(pointer))
 #define stage_16_bytes(to, from) (*(to) = *(from))
 #define finish_staging()
-#define pack_halves(low, high) ((low) | (high) << 16)
+#define pack_halves(low, high) (((low) & 0xffff) | (high) << 16)
 #define forget_derivations(value)
 #define thread_id() ((u32)get_local_id(0))
 #define atomic_peek(word) atomic_cmpxchg(word, 0U, 0U)

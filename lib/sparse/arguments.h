@@ -5,11 +5,15 @@
  *   term      an entry's value times its element of x
  *   hub       a row so long that its entries are dealt over several parts, which are then joined
  *   slot      where terms are summed. The rows come first, and then the hubs' parts
+ *   period    for windows, slots are numbered anew: each period has some rows and then some parts,
+ *             so that every window gets its share of the hubs' entries
  *   piece     in whole rows: one slot's entries, which lie side by side
  *   window    a stretch of slots, or of columns, that a block holds in shared memory
  *   group     the entries of one window of slots and one stretch of columns
  *   quad      four entries, which a thread loads at once
- *   chunk     the quads that a group is padded to */
+ *   chunk     the quads that share a first column, or a place for their terms
+ *   popular   said of a column with many times the usual entries. One pass packs those elements of
+ *             x side by side, and numbers them before all the columns */
 
 #define VALUES_ABSENT 0
 #define VALUES_FIXED 1 /* in the layout */
@@ -18,6 +22,7 @@
 #define NO_POSITION (~0U)
 #define NO_PLACE 0xffffU /* a padding entry's place in its window of slots */
 
+#define PERIOD_SLOTS 256U
 #define ONE_PASS_CHUNK 32U /* in quads: one for each lane of a warp */
 #define TWO_PASS_CHUNK 2U  /* whose terms fill a sector */
 
@@ -49,7 +54,8 @@ typedef struct {
 typedef struct {
     hub_arguments hubs;
     /* For each entry. Whole rows keep its column. One pass keeps its place in the window of slots
-     * above its place in the stretch of columns. Two passes keep the latter alone, in 16 bits. */
+     * above its distance from its chunk's first column. Two passes keep its place in the stretch of
+     * columns, in 16 bits. */
     u64 columns_at;
     u64 values_at, positions_at;
     u64 pieces_at;
@@ -60,45 +66,54 @@ typedef struct {
     u64 chunks_at;
     u64 places_at;       /* two passes: each term's place in its window of slots */
     u64 column_quads_at; /* two passes: the first quad of each window of columns */
+    u64 popular_at;      /* one pass: the popular columns, in order */
     u32 rows, columns;
+    u32 popular,
+        first_column;  /* how many there are, and the number that column 0 gets after them */
     u32 has_positions; /* if not, the entries lie in the order given */
     u32 is_paired;     /* whole rows: each column is followed by its value, for one load of both */
     u32 quads, windows, window_slots; /* the last is the most that a window has */
     u32 stretches, stretch_columns;
+    u32 parts, period_parts;
     u32 unused;
 } layout_arguments;
 
 typedef struct {
     layout_arguments layout;
     u64 values_at, u_at, out_at, winners_at; /* in the caller's buffers */
-    u64 parts_at, terms_at;                  /* in the workspace */
+    u64 parts_at, terms_at, packed_at;       /* in the workspace */
     /* A piece's team of threads: `across` vectors of a row of x, and `depth` entries at once. */
     u32 across, depth;
     u32 block_pieces;
     u32 large_hub_blocks;
-    u32 parts; /* for bags, only the most that there can be */
-    u32 unused;
 } product_arguments;
 
-/* The entries, by position: their values, and then a row and a column for each. */
+/* The entries, by position: all their values, then their rows, and then their columns. */
 typedef struct {
-    u64 pairs_at;
+    u64 sides_at[2];
     u32 count, value_bytes;
 } coordinate_arguments;
 
+/* A sample of the entries marks each column in the first of these maps of bits that lacks it. A
+ * column that reaches the second is popular. */
+#define MARK_MAPS 3U
+
 typedef struct {
     layout_arguments layout;
-    coordinate_arguments entries;
+    coordinate_arguments entries; /* with the sides as this layout sees them */
     /* In the workspace. */
     hub_arguments found;
-    u64 starts_at, pieces_at, first_parts_at;
-    /* In the buffer of keys. The last three have a word for each group, and one more. */
-    u64 keys_at, first_slots_at, group_starts_at, group_chunks_at, chunks_by_slots_at;
-    u32 is_transposed;
+    u64 starts_at, pieces_at, deals_at;
+    u64 marks_at, marks_before_at;
+    /* In the buffer of keys. The last four have a word for each group, and one more. */
+    u64 keys_at, loads_at, first_slots_at;
+    u64 group_starts_at, group_chunks_at, chunks_by_slots_at, group_leads_at;
     u32 longest, small_hub_parts, length_step;
     u32 slots, granule_slots;
     u32 makes_pieces, has_two_passes;
     u32 column_shift, fine_bits; /* a key's lowest bits hold its column, less some of the last */
+    u32 sample_step, map_words;
+    u32 unused;
 } planning_arguments;
 
 /* For kernels that fill, copy or sum words. */

@@ -40,12 +40,14 @@ static window_estimate estimate_windows(const lw_matrix *matrix, bool has_two_pa
     const double stretches = ceil(columns / limits.columns);
     const double lines = columns * (double)slot_bytes(use) / CACHE_LINE_BYTES;
     const double chunk = 4.0 * (has_two_passes ? TWO_PASS_CHUNK : ONE_PASS_CHUNK);
-    window_estimate all = {windows * stretches};
+    window_estimate all = {windows * stretches, has_two_passes ? 0 : windows * chunk / 2};
     for (int cell = 0; cell < SAMPLE_GRID * SAMPLE_GRID; cell++) {
         const u16 sampled = matrix->sample[cell / SAMPLE_GRID][cell % SAMPLE_GRID];
         const double entries = (double)matrix->entries.count / SAMPLED_ENTRIES * sampled;
         const double groups = bins_reached(entries, all.groups / (SAMPLE_GRID * SAMPLE_GRID));
-        all.padding += fmax(groups * chunk / 2, groups * chunk - entries);
+        /* One pass pads only where the next group is too small to fill a chunk. */
+        all.padding += has_two_passes ? fmax(groups * chunk / 2, groups * chunk - entries)
+                                      : fmax(groups * chunk - entries, 0) / 2;
         all.lines += bins_reached(entries, windows * lines / (SAMPLE_GRID * SAMPLE_GRID));
     }
     return all;
@@ -58,9 +60,35 @@ static bool is_compact(const lw_matrix *matrix, layout_use use, window_estimate 
     return estimate.groups <= entries && estimate.padding <= entries / 16 + rows / 3;
 }
 
+static bool reads_more_lines(const lw_matrix *matrix, window_estimate estimate, u32 percent) {
+    return 100 * estimate.lines > (double)percent * matrix->entries.count;
+}
+
+bool may_pack_popular(const lw_matrix *matrix, layout_use use) {
+    const matrix_tuning *shapes = &matrix->tuning.matrix;
+    return matrix->entries.count >= max_u64(shapes->packing_entries, 1) &&
+           (shapes->packing_percent == 0 ||
+            reads_more_lines(matrix, estimate_windows(matrix, false, use),
+                             shapes->packing_percent));
+}
+
+bool packs_popular(const lw_matrix *matrix, layout_use use) {
+    const popularity popular = matrix->popular[COLUMN_SIDE ^ use.is_transposed];
+    return popular.columns && popular.percent >= matrix->tuning.matrix.popular_percent &&
+           may_pack_popular(matrix, use);
+}
+
+static bool is_too_small_for_windows(const lw_matrix *matrix, layout_use use) {
+    const matrix_tuning *shapes = &matrix->tuning.matrix;
+    const u64 entries = matrix->entries.count;
+    return entries < max_u64(shapes->fewest_entries, 1) ||
+           (entries < shapes->long_rows_entries &&
+            entries >= shapes->long_row * matrix_side(matrix, ROW_SIDE, use.is_transposed));
+}
+
 const layout_kind *fastest_layout(const lw_matrix *matrix, layout_use use) {
     const access_tuning *tuning = &matrix->tuning;
-    if (matrix->entries.count < max_u64(tuning->matrix.fewest_entries, 1) ||
+    if (is_too_small_for_windows(matrix, use) ||
         slot_bytes(use) > min_u64(tuning->matrix.widest_slot, WIDEST_SLOT))
         return &whole_rows_layout;
     const bool is_cached = matrix_side(matrix, COLUMN_SIDE, use.is_transposed) * slot_bytes(use) <=
@@ -69,8 +97,8 @@ const layout_kind *fastest_layout(const lw_matrix *matrix, layout_use use) {
     if (use.width > 1 && is_cached && slot_bytes(use) > 2 * sizeof(float))
         return &whole_rows_layout;
     const window_estimate one = estimate_windows(matrix, false, use);
-    const bool is_scattered =
-        100 * one.lines > (double)tuning->matrix.two_pass_percent * matrix->entries.count;
+    const bool is_scattered = reads_more_lines(matrix, one, tuning->matrix.two_pass_percent) &&
+                              !packs_popular(matrix, use);
     if (use.width == 1 && !is_cached && (is_scattered || !is_compact(matrix, use, one)) &&
         is_compact(matrix, use, estimate_windows(matrix, true, use)))
         return &two_passes_layout;

@@ -9,5 +9,11 @@ const layout_kind *layout_kind_of(lw_layout id);
 /* For a call that any layout could serve. It looks at the matrix's sample. */
 const layout_kind *fastest_layout(const lw_matrix *matrix, layout_use use);
 
+/* Whether packing the popular elements of x could pay, if there were many. */
+bool may_pack_popular(const lw_matrix *matrix, layout_use use);
+
+/* Whether one pass should pack the popular elements of x. */
+bool packs_popular(const lw_matrix *matrix, layout_use use);
+
 /* Counts a sampled entry into the matrix's sample. */
 void add_to_sample(lw_matrix *matrix, u64 row, u64 column);

@@ -117,7 +117,8 @@ static void shape_job(sample_run *t) {
         arrays[COLUMN_ARRAY].type = type_of(&model->op.indices);
     }
 
-    /* None of these changes the program. They give the job hubs, and several windows each way. */
+    /* None of these changes the program. They give the job hubs, popular columns, and several
+     * windows each way. */
     matrix_tuning *shapes = &t->tuning.matrix;
     t->tuning.trusts_kernels = true;
     t->tuning.units = 2, t->tuning.resident = 1;
@@ -125,6 +126,8 @@ static void shape_job(sample_run *t) {
     shapes->small_hub_parts = 4;
     shapes->fewest_entries = UINT32_MAX;
     shapes->chunk_columns = 32;
+    shapes->packing_entries = has_windows ? 0 : UINT32_MAX;
+    shapes->popular_percent = shapes->packing_percent = 0;
     if (has_windows)
         shapes->one_pass_bytes = shapes->two_pass_bytes = 32 * (u32)slot_bytes(product_use(model));
 }

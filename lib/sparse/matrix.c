@@ -2,6 +2,7 @@
 #include "sparse/matrix.h"
 
 #include "sparse/choice.h"
+#include "sparse/planning/popular.h"
 #include "sparse/planning/rows.h"
 
 #include <stdlib.h>
@@ -71,13 +72,16 @@ static lw_status describe_source(lw_device *device, const matrix_source *source,
 
 /* ---- Making a matrix ---- */
 
-static lw_status read_and_wait(planner *p, const array_view *view, u64 bound, bool are_starts,
-                               void *to, reading_arguments arguments) {
+/* For one side's coordinates or, with STARTS, for where the rows start. */
+enum { STARTS = -1 };
+
+static lw_status read_and_wait(planner *p, const array_view *view, int side, u64 bound) {
     operation op = reading_operation(view, bound, p->target.stream);
     op.options.wait = true;
     error_slot *slot;
     TRY(errors_begin_call(&p->state->errors, &op, &slot));
-    const lw_status status = read_integers(p, &op, slot, are_starts, to, arguments);
+    const lw_status status =
+        side == STARTS ? read_starts(p, &op, slot) : read_side(p, side, &op, slot);
     const lw_status ended = errors_end_call(&p->state->errors, &op, slot);
     TRY(status);
     return ended == LW_OK ? LW_OK : FAIL(ended, "%s: %s", view->name, lw_error_message());
@@ -90,27 +94,37 @@ static lw_status expand_starts(planner *p, const lw_matrix *matrix, const array_
     plan->found.census_at = reserve(&used, sizeof(row_census));
     plan->starts_at = reserve(&used, starts->length * sizeof(u32));
     TRY(planner_borrow(p, PLAN_WORKSPACE, used));
-    TRY(clear_census(p));
-    TRY(read_and_wait(p, starts, 0, true, p->target.buffers[PLAN_WORKSPACE],
-                      (reading_arguments){plan->starts_at, plan->found.census_at, plan->layout.rows,
-                                          plan->entries.count}));
+    TRY(read_and_wait(p, starts, STARTS, 0));
     return plan_step(p, "expand_starts", plan->entries.count);
 }
 
 static lw_status take_sample(planner *p, lw_matrix *matrix) {
-    const u64 bytes = sizeof(u32[SAMPLED_ENTRIES][2]);
+    const u64 bytes = sizeof(u32[2][SAMPLED_ENTRIES]);
     if (matrix->entries.count < max_u64(matrix->tuning.matrix.fewest_entries, 1)) return LW_OK;
     TRY(planner_borrow(p, PLAN_KEYS, bytes));
-    TRY(sample_pairs(p, place_in(p, PLAN_KEYS, 0),
-                     place_in(p, PLAN_COORDINATES, matrix->entries.pairs_at), SAMPLED_ENTRIES,
-                     matrix->entries.count));
-    u32(*pairs)[2] = malloc(bytes);
-    if (!pairs) return FAIL_NO_MEMORY();
-    const lw_status status = read_back(p, place_in(p, PLAN_KEYS, 0), pairs, bytes);
+    for (int side = ROW_SIDE; side <= COLUMN_SIDE; side++)
+        TRY(sample_words(p, place_in(p, PLAN_KEYS, side * bytes / 2), given_side(p, side),
+                         SAMPLED_ENTRIES, matrix->entries.count));
+    u32(*drawn)[SAMPLED_ENTRIES] = malloc(bytes);
+    if (!drawn) return FAIL_NO_MEMORY();
+    const lw_status status = read_back(p, place_in(p, PLAN_KEYS, 0), drawn, bytes);
     for (size_t i = 0; status == LW_OK && i < SAMPLED_ENTRIES; i++)
-        add_to_sample(matrix, pairs[i][ROW_SIDE], pairs[i][COLUMN_SIDE]);
-    free(pairs);
+        add_to_sample(matrix, drawn[ROW_SIDE][i], drawn[COLUMN_SIDE][i]);
+    free(drawn);
     return status;
+}
+
+static lw_status measure_popularity(planner *p, lw_matrix *matrix) {
+    for (int side = ROW_SIDE; side <= COLUMN_SIDE; side++) {
+        u64 used = 0;
+        if (!may_pack_popular(matrix, (layout_use){side == ROW_SIDE, sizeof(double), 1})) continue;
+        p->arguments.entries = turned(matrix->entries, side == ROW_SIDE);
+        p->arguments.layout.columns = (u32)matrix->sides[side];
+        reserve_marks(p, &used);
+        TRY(planner_borrow(p, PLAN_WORKSPACE, used));
+        TRY(find_popular(p, &matrix->popular[side]));
+    }
+    return LW_OK;
 }
 
 static lw_status copy_entries(planner *p, lw_matrix *matrix, const array_view views[3],
@@ -119,14 +133,14 @@ static lw_status copy_entries(planner *p, lw_matrix *matrix, const array_view vi
     TRY(planner_allocate(p, coordinate_bytes(entries), &matrix->coordinates));
     p->arguments.entries = entries;
     p->target.buffers[PLAN_COORDINATES] = matrix->coordinates;
-    if (is_compressed) TRY(expand_starts(p, matrix, &views[ROW_SIDE]));
-    for (int side = is_compressed; entries.count && side <= COLUMN_SIDE; side++)
-        TRY(read_and_wait(p, &views[side], matrix->sides[side], false, matrix->coordinates,
-                          (reading_arguments){entries.pairs_at + side * sizeof(u32)}));
     if (entries.count && entries.value_bytes)
         TRY(device_copy(p->device, p->target.stream, matrix->coordinates, views[VALUES].memory,
                         views[VALUES].layout.at, (u64)entries.count * entries.value_bytes));
-    return take_sample(p, matrix);
+    if (is_compressed) TRY(expand_starts(p, matrix, &views[ROW_SIDE]));
+    for (int side = is_compressed; entries.count && side <= COLUMN_SIDE; side++)
+        TRY(read_and_wait(p, &views[side], side, matrix->sides[side]));
+    TRY(take_sample(p, matrix));
+    return measure_popularity(p, matrix);
 }
 
 lw_status matrix_create(lw_device *device, const access_tuning *tuning, const matrix_source *source,
@@ -139,18 +153,16 @@ lw_status matrix_create(lw_device *device, const access_tuning *tuning, const ma
     TRY(describe_source(device, source, stream, views));
     lw_matrix *matrix = malloc(sizeof *matrix);
     if (!matrix) return FAIL_NO_MEMORY();
-    const u64 count = source->columns.length;
-    const u32 value_bytes = views[VALUES].element_bytes;
-    *matrix = (lw_matrix){
-        .device = device,
-        .state = state,
-        .tuning = tuning ? *tuning : state->tuning,
-        .sides = {source->sides[ROW_SIDE], source->sides[COLUMN_SIDE]},
-        .entries = {round_up(count * value_bytes, WORKSPACE_ALIGNMENT), (u32)count, value_bytes},
-        .value_type = source->values ? source->values->type : 0};
+    *matrix =
+        (lw_matrix){.device = device,
+                    .state = state,
+                    .tuning = tuning ? *tuning : state->tuning,
+                    .sides = {source->sides[ROW_SIDE], source->sides[COLUMN_SIDE]},
+                    .entries = coordinates_for(source->columns.length, views[VALUES].element_bytes),
+                    .value_type = source->values ? source->values->type : 0};
     pthread_mutex_init(&matrix->lock, NULL);
     planner p;
-    lw_status status = planner_begin(device, &matrix->tuning, stream, &p);
+    lw_status status = planner_begin(device, &matrix->tuning, &(lw_options){.stream = stream}, &p);
     if (status == LW_OK) status = copy_entries(&p, matrix, views, source->is_compressed);
     status = planner_finish(&p, status);
     if (status == LW_OK)
@@ -201,31 +213,30 @@ size_t lw_matrix_bytes(lw_matrix *matrix) {
 
 /* Starts a planner that has the entries by position: the first copy, or else a layout's. */
 static lw_status begin_with_entries(const lw_matrix *matrix, const access_tuning *tuning,
-                                    void *stream, planner *p) {
+                                    const lw_options *options, planner *p) {
     const matrix_layout *any = matrix->layouts;
-    TRY(planner_begin(matrix->device, tuning, stream, p));
-    p->arguments.entries = matrix->entries;
+    TRY(planner_begin(matrix->device, tuning, options, p));
     p->target.buffers[PLAN_COORDINATES] = matrix->coordinates;
     if (!any) return LW_OK;
     TRY(planner_borrow(p, PLAN_COORDINATES, coordinate_bytes(matrix->entries)));
     p->arguments.layout = any->arrays;
-    p->arguments.is_transposed = any->use.is_transposed;
+    p->arguments.entries = turned(matrix->entries, any->use.is_transposed);
     p->target.buffers[PLAN_LAYOUT] = any->memory;
     return any->kind->unpack(p, any);
 }
 
 static lw_status add_layout(lw_matrix *matrix, const layout_kind *kind, layout_use use,
-                            const access_tuning *tuning, void *stream) {
+                            const access_tuning *tuning, const lw_options *options) {
     matrix_layout *layout = malloc(sizeof *layout);
     if (!layout) return FAIL_NO_MEMORY();
     *layout = (matrix_layout){matrix->layouts, kind, use};
     planner p;
-    lw_status status = begin_with_entries(matrix, tuning, stream, &p);
+    lw_status status = begin_with_entries(matrix, tuning, options, &p);
     p.arguments = (planning_arguments){
         .layout = {.rows = (u32)matrix_side(matrix, ROW_SIDE, use.is_transposed),
                    .columns = (u32)matrix_side(matrix, COLUMN_SIDE, use.is_transposed)},
-        .entries = matrix->entries,
-        .is_transposed = use.is_transposed};
+        .entries = turned(matrix->entries, use.is_transposed)};
+    p.packs_popular = packs_popular(matrix, use);
     if (status == LW_OK) status = kind->plan(&p, layout);
     layout->arrays = p.arguments.layout;
     status = planner_finish(&p, status);
@@ -252,7 +263,7 @@ lw_status matrix_layout_for(lw_matrix *matrix, const layout_kind *kind, layout_u
     if (!layout)
         status = op->stream.captures
                      ? FAIL(LW_ERROR_INPUT, "make this call once before a graph captures it")
-                     : add_layout(matrix, kind, use, tuning, op->options.stream);
+                     : add_layout(matrix, kind, use, tuning, &op->options);
     *found = layout ? layout : matrix->layouts;
     pthread_mutex_unlock(&matrix->lock);
     return status;
@@ -260,12 +271,11 @@ lw_status matrix_layout_for(lw_matrix *matrix, const layout_kind *kind, layout_u
 
 /* ---- The entries ---- */
 
-static lw_status copy_out(planner *p, const array_view views[3]) {
-    const coordinate_arguments entries = p->arguments.entries;
+static lw_status copy_out(planner *p, coordinate_arguments entries, const array_view views[3]) {
     for (int side = ROW_SIDE; side <= COLUMN_SIDE; side++)
         TRY(copy_words(p, (buffer_place){views[side].memory, views[side].layout.at},
-                       place_in(p, PLAN_COORDINATES, entries.pairs_at + side * sizeof(u32)),
-                       views[side].length, 2, 1));
+                       place_in(p, PLAN_COORDINATES, entries.sides_at[side]), views[side].length, 1,
+                       1));
     return copy_as_bytes(p, (buffer_place){views[VALUES].memory, views[VALUES].layout.at},
                          place_in(p, PLAN_COORDINATES, 0),
                          views[VALUES].length * entries.value_bytes);
@@ -290,8 +300,8 @@ lw_status lw_matrix_entries(lw_matrix *matrix, const lw_array *rows, const lw_ar
     TRY(check_memory(matrix->device, views, true, stream));
     planner p;
     pthread_mutex_lock(&matrix->lock);
-    lw_status status = begin_with_entries(matrix, &matrix->tuning, stream, &p);
-    if (status == LW_OK) status = copy_out(&p, views);
+    lw_status status = begin_with_entries(matrix, &matrix->tuning, options, &p);
+    if (status == LW_OK) status = copy_out(&p, matrix->entries, views);
     status = planner_finish(&p, status);
     pthread_mutex_unlock(&matrix->lock);
     return status;

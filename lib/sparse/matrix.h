@@ -20,6 +20,11 @@ typedef struct layout_kind layout_kind;
 typedef struct planner planner;
 typedef struct product_call product_call;
 
+/* Of one side's popular rows or columns. */
+typedef struct {
+    u32 columns, percent; /* how many there are, and their share of the entries */
+} popularity;
+
 /* What a call asks of a layout. */
 typedef struct {
     bool is_transposed;
@@ -65,6 +70,7 @@ struct lw_matrix {
     lw_type value_type; /* 0 if it has no values */
     /* Where some entries lie, by row and column. All 0 if the matrix is too small for windows. */
     u16 sample[SAMPLE_GRID][SAMPLE_GRID];
+    popularity popular[2]; /* by side; 0 if the matrix is too small to gain from it */
 
     pthread_mutex_t lock; /* guards the rest */
     void *coordinates;    /* NULL once there is a layout */
@@ -82,8 +88,24 @@ static inline u64 slot_bytes(layout_use use) {
     return use.sum_bytes * use.width;
 }
 
+static inline coordinate_arguments coordinates_for(u64 count, u32 value_bytes) {
+    const u64 rows_at = round_up(count * value_bytes, WORKSPACE_ALIGNMENT);
+    return (coordinate_arguments){
+        {rows_at, rows_at + round_up(count * sizeof(u32), WORKSPACE_ALIGNMENT)},
+        (u32)count,
+        value_bytes};
+}
+
 static inline u64 coordinate_bytes(coordinate_arguments entries) {
-    return entries.pairs_at + (u64)entries.count * 2 * sizeof(u32);
+    return entries.sides_at[COLUMN_SIDE] + (u64)entries.count * sizeof(u32);
+}
+
+/* As a layout of that direction sees them. */
+static inline coordinate_arguments turned(coordinate_arguments entries, bool is_transposed) {
+    return (coordinate_arguments){
+        {entries.sides_at[is_transposed], entries.sides_at[!is_transposed]},
+        entries.count,
+        entries.value_bytes};
 }
 
 /* The caller's arrays. `rows` holds starts if `is_compressed`. */

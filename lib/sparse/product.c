@@ -135,7 +135,6 @@ void product_lay_out(product_call *call) {
     const u64 parts = call->is_dot ? 0 : layout->census.parts;
     call->arguments = (product_arguments){
         .layout = layout->arrays,
-        .parts = layout->census.parts,
         .values_at = call->values.layout.at,
         .u_at = call->u.layout.at,
         .out_at = call->out.layout.at,

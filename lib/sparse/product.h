@@ -9,7 +9,7 @@
  */
 typedef struct {
     u32 cells, alignment;
-    u32 depth;
+    u32 depth, turns;
 } thread_share;
 
 /* It points into itself, so it must not be copied. */

@@ -32,7 +32,7 @@ static lw_status order_pieces(planner *p) {
     planning_arguments *plan = &p->arguments;
     plan->length_step = plan->slots > 1 ? p->tuning->matrix.length_step : 0;
     if (plan->length_step) {
-        TRY(planner_borrow(p, PLAN_KEYS, (u64)plan->slots * 2 * sizeof(u32)));
+        TRY(planner_borrow(p, PLAN_KEYS, (u64)plan->slots * sizeof(u32)));
         TRY(plan_step(p, "key_pieces", plan->slots));
         TRY(sort_keys(p, place_in(p, PLAN_KEYS, 0), plan->slots,
                       plan->longest / plan->length_step + 1));
@@ -40,14 +40,22 @@ static lw_status order_pieces(planner *p) {
     return plan_step(p, "place_pieces", plan->slots);
 }
 
+static lw_status order_entries(planner *p) {
+    const coordinate_arguments entries = p->arguments.entries;
+    buffer_place loads = given_side(p, COLUMN_SIDE); /* a column alone is its own load */
+    if (entries.value_bytes) {
+        TRY(planner_borrow(p, PLAN_KEYS, entries.count * load_bytes(p)));
+        TRY(plan_step(p, "load_columns", entries.count));
+        loads = place_in(p, PLAN_KEYS, 0);
+    }
+    return sort_entries(p, given_side(p, ROW_SIDE), p->arguments.layout.rows, loads);
+}
+
 static lw_status plan_rows(planner *p, matrix_layout *layout) {
     planning_arguments *plan = &p->arguments;
-    const u64 rows_at = plan->entries.pairs_at + plan->is_transposed * sizeof(u32);
-    TRY(find_rows(p, layout, true));
+    TRY(find_rows(p, layout, true, 0));
     plan->layout.has_positions = layout->census.is_unordered;
-    if (plan->layout.has_positions)
-        TRY(sort_keys(p, place_in(p, PLAN_COORDINATES, rows_at), plan->entries.count,
-                      plan->layout.rows));
+    if (plan->layout.has_positions) TRY(order_entries(p));
     reserve_arrays(p, &layout->bytes);
     TRY(allocate_layout(p, layout));
     TRY(plan_step(p, "place_by_rows", plan->entries.count));
@@ -61,16 +69,26 @@ static lw_status unpack(planner *p, const matrix_layout *layout) {
 
 /* ---- Products ---- */
 
+static u64 usual_length(const product_call *call) {
+    return call->entries / max_u64(call->layout->arrays.rows, 1);
+}
+
 /* Threads share a piece's entries where a row of x is too narrow to give them a sector. It decides
  * the order of a sum, so it must not depend on where the arrays lie. */
 static u32 team_depth(const product_call *call) {
     const matrix_tuning *shapes = &call->tuning.matrix;
     const array_view *x = &call->op.table;
-    const u64 usual_length = call->entries / max_u64(call->layout->arrays.rows, 1);
     if (array_row_bytes(x) > shapes->narrow_bytes) return 1;
     const u64 most =
         min_u64(shapes->deepest_team, call->tuning.lanes / power_of_two_above(x->width));
-    return (u32)power_of_two_below(min_u64(most, 2 * usual_length / shapes->piece_batch));
+    return (u32)power_of_two_below(min_u64(most, 2 * usual_length(call) / shapes->piece_batch));
+}
+
+/* A small matrix needs all its pieces at once to fill the device. */
+static u32 turns_of(const product_call *call) {
+    const matrix_tuning *shapes = &call->tuning.matrix;
+    const bool is_short = !call->is_dot && usual_length(call) < shapes->short_piece;
+    return is_short && call->layout->arrays.rows >= shapes->rows_for_turns ? shapes->turns : 1;
 }
 
 /* A CPU loads a vector from any address. */
@@ -81,7 +99,7 @@ static thread_share share_of(const product_call *call) {
     const u64 bytes = clamp_u64(is_cpu ? row_bytes & -row_bytes : product_widest_access(call),
                                 x->element_bytes, call->tuning.matrix.vector_bytes);
     return (thread_share){(u32)(bytes / x->element_bytes), is_cpu ? x->element_bytes : (u32)bytes,
-                          team_depth(call)};
+                          team_depth(call), turns_of(call)};
 }
 
 static u64 row_vectors(const product_call *call) {
@@ -121,6 +139,7 @@ static void describe_program(const product_call *call, program_builder *program)
     program_add_macro(program, "PAIRED", call->layout->arrays.is_paired);
     program_add_macro(program, "DEEP", call->share.depth > 1);
     program_add_macro(program, "WIDE_DOTS", call->is_dot && call->out.type != call->op.table.type);
+    program_add_macro(program, "TURNS", call->share.turns);
     program_add_macro(program, "PIECE_BATCH", shapes->piece_batch);
     program_add_macro(program, "ROWS_RESIDENT",
                       is_light ? shapes->rows_resident
@@ -134,9 +153,10 @@ static void describe_program(const product_call *call, program_builder *program)
 static void list_launches(const product_call *call, launch_list *list) {
     const product_arguments *product = &call->arguments;
     const u64 pieces = (u64)product->layout.rows + call->layout->census.parts;
-    kernel_launch *launch = add_product_launch(
-        call, list, call->is_dot ? "sample_dots" : "sum_rows",
-        divide_up(pieces, product->block_pieces), call->tuning.stream_threads, 0);
+    kernel_launch *launch =
+        add_product_launch(call, list, call->is_dot ? "sample_dots" : "sum_rows",
+                           divide_up(pieces, (u64)product->block_pieces * call->share.turns),
+                           call->tuning.stream_threads, 0);
     if (!call->is_dot) launch->shape.blocks[1] = divide_up(row_vectors(call), product->across);
 }
 

@@ -28,6 +28,8 @@ static void lay_out(product_call *call) {
                       ? *call->twin
                       : (thread_share){(u32)call->op.table.width, product_widest_access(call)};
     call->arguments.terms_at = reserve(&call->workspace_bytes, terms * product_use(call).sum_bytes);
+    call->arguments.packed_at = reserve(
+        &call->workspace_bytes, call->layout->arrays.popular * array_row_bytes(&call->op.table));
 }
 
 /* With anything wider than a float, a thread holds half as many, or it would spill. */
@@ -41,7 +43,6 @@ static u32 quads_in_flight(const product_call *call) {
 
 static void describe_program(const product_call *call, program_builder *program) {
     program_add_macro(program, "QUADS", quads_in_flight(call));
-    program_add_macro(program, "EXCHANGES", call->tuning.matrix.exchanges);
     program_add_file(program, "sparse/kernels/shared_floats.cl");
     program_add_file(program, reducer_sum_files(call->op.reduce)->shared_sums);
     program_add_file(program, "sparse/kernels/windows.cl");
@@ -60,6 +61,11 @@ static void list_launches(const product_call *call, launch_list *list) {
                            (u64)tuning->units * tuning->resident * tuning->matrix.spread_waves,
                            tuning->threads, round_up(held, 16) + 16);
     }
+    if (at->popular)
+        add_product_launch(call, list, "pack_popular",
+                           divide_up(at->popular, schedule_span(&call->schedule) /
+                                                      schedule_batch(&call->schedule)),
+                           tuning->stream_threads, 0);
     add_product_launch(call, list, has_two_passes(call) ? "collect_terms" : "sweep_columns",
                        at->windows, tuning->threads,
                        round_up(at->window_slots * slot_bytes(product_use(call)), 16));

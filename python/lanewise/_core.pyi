@@ -1,8 +1,5 @@
 from collections.abc import Callable
-from typing import Any, TypeAlias
-
-Axes: TypeAlias = tuple[tuple[int, int], ...] | None  # each one's length, and stride in bytes
-Operand: TypeAlias = tuple[int, int, int, int, Axes]  # address, length, lw_type, width, axes
+from typing import Any
 
 VERSION: str
 
@@ -18,7 +15,7 @@ class UnusableView(ValueError): ...
 def describe(
     name: str, array: Any, first_name: str = ..., first: Any = ..., /
 ) -> tuple[int, str, bool]: ...
-def operand(name: str, array: Any, length: int, width: int, holds_indices: bool, /) -> Operand: ...
+def check_integers(name: str, array: Any, /) -> None: ...
 
 # Also refuses a view whose elements share memory.
 def check_writable(name: str, array: Any, /) -> None: ...
@@ -58,33 +55,23 @@ reduce = scatter  # into a new array, by an lw_reduction, and without `shards`
 
 def bincount(counts: Any, idx: Any, weights: Any, /) -> None: ...
 
-# `arrays` are the rows or their starts, the columns and the values.
-def create_matrix(
-    device: int,
-    on_host: bool,
-    stream: int,
-    arrays: tuple[Operand | None, ...],
-    shape: tuple[int, int],
-    is_compressed: bool,
-    /,
-) -> object: ...
+# matrices.c lists the calls and their arrays.
+def create_matrix(call: str, arrays: tuple[Any, ...], shape: tuple[int, int], /) -> object: ...
 def matrix_bytes(matrix: object, /) -> int: ...
 
-# matrices.c lists the calls and their arrays. Returns whether a graph captured it, and the layout.
+# `device` is the matrix's. Returns the layout that served.
 def run_sparse(
-    device: int,
-    on_host: bool,
-    stream: int,
-    matrix: object,
     call: str,
-    arrays: tuple[Operand | None, ...],
-    reduce: int,
-    transposed: bool,
-    layout: int,
-    deterministic: bool,
-    waits: bool,
+    matrix: object,
+    device: int,
+    arrays: tuple[Any, ...],
+    reduce: int = ...,
+    transposed: bool = ...,
+    layout: int = ...,
+    deterministic: bool = ...,
+    check: str = ...,
     /,
-) -> tuple[bool, int]: ...
+) -> int: ...
 
 # For benchmarks and tests: sets a field of matrix_tuning for later matrices, and returns the old.
 def tune_matrices(device: int, name: str, value: int, /) -> int: ...

@@ -51,7 +51,7 @@ def _indices(idx: Any, name: str, like: Array) -> tuple[Array, int]:
     parts = [as_array("idx", part, name, like) for part in idx]
     for part in parts:  # stacking would turn bools into numbers, and move arrays
         _core.describe("idx", part, name, like)
-        _core.operand("idx", part, 0, 1, True)
+        _core.check_integers("idx", part)
     return framework_for(name, like).stack(parts) if len(parts) > 1 else parts[0], len(parts)
 
 
@@ -163,7 +163,7 @@ def bincount(idx: Array, weights: Any, minlength: int) -> Array:
         idx = as_array("idx", idx, "weights", like)
     framework, weight_type = framework_for("idx", idx), "bool"
     if _core.describe("idx", idx)[1] != "bool":
-        _core.operand("idx", idx, 0, 1, True)  # the largest index must be an integer
+        _core.check_integers("idx", idx)  # the largest index must be an integer
     if weights is not None:
         weights = as_array("weights", weights, "idx", idx)
         weight_type = _core.describe("weights", weights, "idx", idx)[1]

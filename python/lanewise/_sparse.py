@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, TypeVar, cast
 
 from . import _core, _products
 from ._eager import number_of
+from ._frameworks import as_array, framework_for
 from ._jax_state import is_tracer, needs_xla, outside_traces, refuse_out, register_pytree
 from ._torch_state import is_traced, note_change
 
@@ -211,9 +212,8 @@ def embedding_bag(
     if needs_xla(table, idx, offsets, weights):
         return cast("Array", _for_jax().embedding_bag(*arguments))
     if offsets is None:
-        call = _products.call_on("table", table)
-        idx = call.array("idx", idx)
-        weights = None if weights is None else call.array("weights", weights)
-        numbers = call.framework.count_up(table, len(idx) if idx.shape else 0)
+        idx = as_array("idx", idx, "table", table)
+        weights = None if weights is None else as_array("weights", weights, "table", table)
+        numbers = framework_for("table", table).count_up(table, len(idx) if idx.shape else 0)
         idx, offsets, weights = _products.flatten_bags(idx, numbers, weights)
     return cast("Array", _products.embedding_bag(table, idx, offsets, reduce, weights, check))

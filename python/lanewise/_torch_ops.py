@@ -12,8 +12,9 @@ from torch import Tensor
 
 from . import _core, _eager, _shapes
 from ._frameworks import Shape, Torch
+from ._torch_operator import define
 from ._torch_plans import indices_or_plan
-from ._torch_state import has_tangents_or_batches
+from ._torch_state import has_tangents_or_batches, is_watched
 from ._types import checked_numbers
 
 
@@ -62,15 +63,7 @@ def _scattered(
     return result
 
 
-take_operator = torch.library.custom_op("lanewise::take", _take, mutates_args=())
 scatter_operator = torch.library.custom_op("lanewise::scatter_", _scatter, mutates_args=["table"])
-scattered_operator = torch.library.custom_op("lanewise::scattered", _scattered, mutates_args=())
-take_operator.register_fake(
-    lambda table, idx, coordinates, _check, axis, _skip: table.new_empty(
-        _shape_taken(table, idx, coordinates, axis)
-    )
-)
-scattered_operator.register_fake(lambda table, *_: table.new_empty(table.shape))
 
 
 # ---- Batches. Each index gets the number of its batch as a first coordinate. ----
@@ -143,9 +136,12 @@ class _Take(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        zeros = gradient.new_zeros(()).expand(ctx.table_shape)
-        where = *ctx.saved_tensors, ctx.coordinates
-        return scattered(zeros, *where, gradient, "add", False, *ctx.later), *[None] * 5
+        adding = *ctx.saved_tensors, ctx.coordinates, gradient, "add", False, *ctx.later
+        if torch.is_grad_enabled() or is_watched(torch, adding):
+            return scattered(gradient.new_zeros(()).expand(ctx.table_shape), *adding), *[None] * 5
+        sums = gradient.new_zeros(ctx.table_shape)  # quicker than the operator's copy of a zero
+        _scatter(sums, *adding)
+        return sums, *[None] * 5
 
     @staticmethod
     def jvp(ctx: Any, tangent: Tensor, *_: Any) -> Tensor:
@@ -176,8 +172,18 @@ class _Scattered(torch.autograd.Function):
         return scattered(of_table, *where, of_values, *ctx.options, *ctx.later)
 
 
-take_operator.register_autograd(_Take.backward, setup_context=_remember)
-scattered_operator.register_autograd(_Scattered.backward, setup_context=_remember)
+def _fake_take(table: Tensor, idx: Tensor, coordinates: int, _: str, axis: int, __: Any) -> Tensor:
+    return table.new_empty(_shape_taken(table, idx, coordinates, axis))
+
+
+def _fake_scattered(table: Tensor, *_: Any) -> Tensor:
+    return table.new_empty(table.shape)
+
+
+take_operator = define("take", _take, _fake_take, _remember, _Take.backward)
+scattered_operator = define(
+    "scattered", _scattered, _fake_scattered, _remember, _Scattered.backward
+)
 
 
 # A custom operator has no forward derivative, and would drop a tangent without a word. So would

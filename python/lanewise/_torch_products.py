@@ -14,6 +14,7 @@ from torch import Tensor
 from . import _products
 from ._products import Matrix
 from ._shapes import check_out
+from ._torch_operator import define
 from ._torch_ops import as_tensor, scattered
 from ._torch_state import has_tangents_or_batches
 
@@ -68,8 +69,7 @@ def _new_results(x: Tensor, rows: int, reduce: str) -> tuple[Tensor, Tensor]:
     return x.new_empty((rows, *x.shape[1:])), _new_winners(x, rows, reduce)
 
 
-@torch.library.custom_op("lanewise::multiply", mutates_args=())
-def _multiply(
+def _run_multiply(
     token: Tensor,
     transposed: bool,
     rows: int,
@@ -79,16 +79,12 @@ def _multiply(
     deterministic: bool,
     layout: str,
 ) -> tuple[Tensor, Tensor]:
-    out, winners = _new_results(x, rows, reduce)
-    how = reduce, deterministic, layout
-    _held(token).matrix.multiply(
-        transposed, x, values, *how, out, winners if len(winners) else None
-    )
-    return out, winners
+    winners = _new_winners(x, rows, reduce)
+    how = reduce, deterministic, layout, None, winners if winners.shape[0] else None
+    return _held(token).matrix.multiply(transposed, x, values, *how), winners
 
 
-@torch.library.custom_op("lanewise::bags", mutates_args=())
-def _bags(
+def _run_bags(
     table: Tensor, idx: Tensor, offsets: Tensor, weights: Tensor | None, reduce: str, check: str
 ) -> tuple[Tensor, Tensor]:
     winners = _new_winners(table, len(offsets), reduce)
@@ -96,18 +92,22 @@ def _bags(
     return _products.embedding_bag(table, idx, offsets, reduce, weights, check, wanted), winners
 
 
-@torch.library.custom_op("lanewise::sampled_dot", mutates_args=())
-def _sampled_dot(token: Tensor, count: int, u: Tensor, v: Tensor, dtype: torch.dtype) -> Tensor:
+def _run_spread_bags(
+    of_bags: Tensor, idx: Tensor, offsets: Tensor, weights: Tensor | None, rows: int
+) -> Tensor:
+    """The transpose of a sum over bags."""
+    return _products.embedding_bag(of_bags, idx, offsets, "add", weights, "deferred", rows=rows)
+
+
+def _run_sampled_dot(token: Tensor, count: int, u: Tensor, v: Tensor, dtype: torch.dtype) -> Tensor:
     return _held(token).matrix.sampled_dot(u, v, dtype).to(dtype)
 
 
-@torch.library.custom_op("lanewise::plan_bags", mutates_args=())
-def _plan_bags(idx: Tensor, starts: Tensor, columns: int) -> Tensor:
+def _run_plan_bags(idx: Tensor, starts: Tensor, columns: int) -> Tensor:
     return token_of(Matrix(starts, idx, None, (len(starts) - 1, columns), is_compressed=True))
 
 
-@torch.library.custom_op("lanewise::row_lengths", mutates_args=())
-def _row_lengths(token: Tensor, transposed: bool, rows: int, like: Tensor) -> Tensor:
+def _run_row_lengths(token: Tensor, transposed: bool, rows: int, like: Tensor) -> Tensor:
     held = _held(token)
     if transposed not in held.lengths:
         own = _entries(held.matrix, like)[1 if transposed else 0]
@@ -115,8 +115,7 @@ def _row_lengths(token: Tensor, transposed: bool, rows: int, like: Tensor) -> Te
     return held.lengths[transposed].clone()
 
 
-@torch.library.custom_op("lanewise::entries_at", mutates_args=())
-def _entries_at(
+def _run_entries_at(
     token: Tensor, transposed: bool, positions: Tensor, dtype: torch.dtype
 ) -> tuple[Tensor, Tensor]:
     """Their columns, and their values in the matrix."""
@@ -129,13 +128,18 @@ def _entries_at(
     return found, values[positions].to(dtype)
 
 
-_multiply.register_fake(lambda _, __, rows, x, ___, reduce, *____: _new_results(x, rows, reduce))
-_bags.register_fake(lambda t, _, at, __, reduce, ___: _new_results(t, at.shape[0], reduce))
-_sampled_dot.register_fake(lambda _, count, u, v, dtype: u.new_empty(count, dtype=dtype))
-_plan_bags.register_fake(lambda *_: torch.empty(1, dtype=torch.int64, device="cpu"))
-_row_lengths.register_fake(lambda _, __, rows, like: like.new_empty(rows, dtype=torch.int64))
-_entries_at.register_fake(
-    lambda _, __, at, dtype: (at.new_empty(at.shape), at.new_empty(at.shape, dtype=dtype))
+_plan_bags = define(
+    "plan_bags", _run_plan_bags, lambda *_: torch.empty(1, dtype=torch.int64, device="cpu")
+)
+_row_lengths = define(
+    "row_lengths",
+    _run_row_lengths,
+    lambda _, __, rows, like: like.new_empty(rows, dtype=torch.int64),
+)
+_entries_at = define(
+    "entries_at",
+    _run_entries_at,
+    lambda _, __, at, dtype: (at.new_empty(at.shape), at.new_empty(at.shape, dtype=dtype)),
 )
 
 
@@ -150,6 +154,10 @@ def _per_row(gradient: Tensor, lengths: Tensor) -> Tensor:
     return (gradient / divisors.reshape(-1, *[1] * (gradient.dim() - 1))).to(gradient.dtype)
 
 
+def _dots_for(token: Tensor, values: Tensor, u: Tensor, v: Tensor) -> Tensor:
+    return _sampled_dot(token, values.shape[0], u, v, _sum_type(u)).to(values.dtype)
+
+
 def _through_sum(
     ctx: Any, token: Tensor, gradient: Tensor, x: Tensor, values: Tensor | None
 ) -> Gradients:
@@ -158,9 +166,21 @@ def _through_sum(
         back = token, not ctx.transposed, x.shape[0], gradient
         of_x = _multiply(*back, values, "add", ctx.deterministic, "automatic")[0]
     if ctx.needs_values and values is not None:
-        factors = (x, gradient) if ctx.transposed else (gradient, x)
-        of_values = _sampled_dot(token, values.shape[0], *factors, _sum_type(x)).to(values.dtype)
+        of_values = _dots_for(token, values, *((x, gradient) if ctx.transposed else (gradient, x)))
     return of_x, of_values
+
+
+def _starts_of(idx: Tensor, offsets: Tensor) -> Tensor:
+    return torch.nn.functional.pad(offsets.long(), (0, 1), value=idx.shape[0])
+
+
+def _of_weights(ctx: Any, of_bags: Tensor, of_rows: Tensor) -> Tensor | None:
+    """Only this gradient of bags needs a plan."""
+    _, idx, offsets, weights, *_ = ctx.saved_tensors
+    if not ctx.needs_input_grad[3] or weights is None:
+        return None
+    token = _plan_bags(idx, _starts_of(idx, offsets), of_rows.shape[0])
+    return _dots_for(token, weights, of_bags, of_rows)
 
 
 def _through_extreme(
@@ -218,7 +238,7 @@ def _product_backward(ctx: Any, gradient: Tensor, _: Any) -> tuple[Tensor | None
 
 
 def _remember_bags(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    ctx.reduce, ctx.transposed, ctx.deterministic = inputs[4], False, False
+    ctx.reduce, ctx.deterministic = inputs[4], False
     ctx.save_for_backward(*inputs[:4], output[1])
 
 
@@ -228,15 +248,27 @@ def _bags_backward(ctx: Any, gradient: Tensor, _: Any) -> tuple[Tensor | None, .
     if idx.numel() == 0 or gradient.numel() == 0 or table.numel() == 0:
         found = _of_nothing(table, weights)
     elif ctx.reduce in ("add", "mean"):
-        starts = torch.nn.functional.pad(offsets.long(), (0, 1), value=idx.shape[0])
-        gradient = _per_row(gradient, starts.diff()) if ctx.reduce == "mean" else gradient
-        found = _through_sum(ctx, _plan_bags(idx, starts, table.shape[0]), gradient, table, weights)
+        if ctx.reduce == "mean":
+            gradient = _per_row(gradient, _starts_of(idx, offsets).diff())
+        bags = idx, offsets, weights, table.shape[0]
+        of_table = _spread_bags(gradient, *bags) if ctx.needs_x else None
+        found = of_table, _of_weights(ctx, gradient, table)
     else:
         positions = winners.clamp(min=0)
         scales = gradient.new_ones(()) if weights is None else weights[positions]
         columns = idx[positions].long().clamp(0, table.shape[0] - 1)  # a bad index may be deferred
         found = _through_extreme(ctx, gradient, winners, columns, scales, table, weights)
     return found[0], None, None, found[1], None, None
+
+
+def _remember_spread(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+    ctx.save_for_backward(*inputs[:4])
+
+
+def _spread_backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    of_bags, *bags = ctx.saved_tensors
+    summed = _bags(gradient, *bags, "add", "deferred")[0] if ctx.needs_input_grad[0] else None
+    return summed, None, None, _of_weights(ctx, of_bags, gradient), None
 
 
 def _remember_dots(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -251,9 +283,34 @@ def _dots_backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
     return None, None, of_u, of_v, None
 
 
-_multiply.register_autograd(_product_backward, setup_context=_remember_product)
-_bags.register_autograd(_bags_backward, setup_context=_remember_bags)
-_sampled_dot.register_autograd(_dots_backward, setup_context=_remember_dots)
+_multiply = define(
+    "multiply",
+    _run_multiply,
+    lambda _, __, rows, x, ___, reduce, *____: _new_results(x, rows, reduce),
+    _remember_product,
+    _product_backward,
+)
+_bags = define(
+    "bags",
+    _run_bags,
+    lambda t, _, at, __, reduce, ___: _new_results(t, at.shape[0], reduce),
+    _remember_bags,
+    _bags_backward,
+)
+_spread_bags = define(
+    "spread_bags",
+    _run_spread_bags,
+    lambda t, _, __, ___, rows: t.new_empty((rows, *t.shape[1:])),
+    _remember_spread,
+    _spread_backward,
+)
+_sampled_dot = define(
+    "sampled_dot",
+    _run_sampled_dot,
+    lambda _, count, u, v, dtype: u.new_empty(count, dtype=dtype),
+    _remember_dots,
+    _dots_backward,
+)
 
 
 # ---- The calls ----

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from . import _eager
 from ._shapes import index_shape, lengths_of, shape_reduced
+from ._torch_operator import define
 from ._torch_ops import applied, as_indices, batch_at, taken, with_batch_numbers
 
 
@@ -27,10 +28,6 @@ def _reduce(
 def _fake(values: Tensor, idx: Tensor, lengths: list[int], op: str, *options: Any) -> Tensor:
     shape, _ = shape_reduced(values, index_shape(idx, len(lengths)), tuple(lengths), options[2])
     return values.new_empty(shape, dtype=torch.int64 if op.startswith("arg") else values.dtype)
-
-
-reduce_operator = torch.library.custom_op("lanewise::reduce", _reduce, mutates_args=())
-reduce_operator.register_fake(_fake)
 
 
 def _reduce_batches(
@@ -134,7 +131,7 @@ class _Reduce(torch.autograd.Function):
         return _times(share.collect(_times(tangent, share.of_value)), share.of_cell).to(ctx.dtype)
 
 
-reduce_operator.register_autograd(_Reduce.backward, setup_context=_remember)
+reduce_operator = define("reduce", _reduce, _fake, _remember, _Reduce.backward)
 
 
 def reduced(*arguments: Any) -> Tensor:

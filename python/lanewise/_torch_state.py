@@ -34,23 +34,33 @@ def is_tensor(array: Any) -> bool:
     return torch is not None and isinstance(array, torch.Tensor)
 
 
-def is_traced(*arrays: Any) -> bool:
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(arrays[0], torch.Tensor):
-        return False
+def _needs_an_operator(torch: Any, arrays: tuple[Any, ...], minds_gradients: bool) -> bool:
     if torch.compiler.is_compiling() or has_tangents_or_batches(torch) or _is_recording(torch._C):
         return True
     plain = torch.Tensor
     for array in arrays:
-        if not isinstance(array, plain):
-            continue
-        if array.is_meta or (array.requires_grad and torch.is_grad_enabled()):
-            return True
-        # A subclass that handles operators itself, as a fake tensor does, may have no memory.
         kind = type(array)
-        if kind is not plain and kind.__torch_dispatch__ is not plain.__torch_dispatch__:
+        if kind is not plain:
+            if array is None or not isinstance(array, plain):
+                continue
+            # A subclass that handles operators itself, as a fake tensor does, may have no memory.
+            if kind.__torch_dispatch__ is not plain.__torch_dispatch__:
+                return True
+        if array.is_meta or (minds_gradients and array.requires_grad and torch.is_grad_enabled()):
             return True
     return False
+
+
+def is_watched(torch: Any, arguments: tuple[Any, ...]) -> bool:
+    """Whether anything but autograd may want to see the call."""
+    return _needs_an_operator(torch, arguments, False) or torch._C._len_torch_dispatch_stack() > 0
+
+
+def is_traced(*arrays: Any) -> bool:
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(arrays[0], torch.Tensor):
+        return False
+    return _needs_an_operator(torch, arrays, True)
 
 
 def note_change(array: Any) -> None:

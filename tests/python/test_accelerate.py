@@ -497,7 +497,7 @@ def test_a_served_call_never_waits_and_can_be_captured(name):
 
 
 @needs_gpu
-@pytest.mark.parametrize("call", ["t[i + 99]", "t.index_select(0, i)", "t.index_add_(0, i, t)"])
+@pytest.mark.parametrize("call", ["t[i + 99]", "t.index_select(0, i)", "t.index_add_(0, i, t + 1)"])
 def test_a_bad_index_on_a_gpu_is_a_device_side_assert(call):
     ran = python(
         "-c",

@@ -12,12 +12,15 @@ access_tuning *use_matrix_shape(block_shape shape) {
     matrix_tuning *m = &tuning->matrix;
     if (shape == OWN_SHAPE) return tuning;
     tuning->costs = tuning_for(device_about(test_device())).costs;
-    m->longest_piece = m->longest_slot = 20, m->small_hub_parts = 5;
+    m->longest_piece = m->longest_slot = 30, m->shortest_piece = m->shortest_slot = 20;
+    m->fewest_pieces = m->fewest_slots = UINT32_MAX, m->small_hub_parts = 5;
     m->length_step = 4, m->piece_batch = 2, m->vector_bytes = 16, m->slice_bytes = 64;
+    m->turns = 3, m->short_piece = 32, m->rows_for_turns = 0;
     m->narrow_bytes = 16, m->deepest_team = 8;
     m->one_pass_bytes = m->two_pass_bytes = 384, m->chunk_columns = 128;
     m->one_pass_quads = m->two_pass_quads = 2, m->spread_waves = 1;
-    m->fewest_entries = 1000;
+    m->fewest_entries = m->packing_entries = 1000;
+    m->popular_percent = 10, m->packing_percent = 0, m->unordered_bytes = 16;
     return tuning;
 }
 
@@ -221,7 +224,7 @@ void check_product(product_case c) {
     upload_matrix(&job);
     if (c.kind == SAMPLED_DOT) check_dots(&job);
     if (c.kind != SAMPLED_DOT) check_multiply(&job, false);
-    if (c.kind == PRODUCT) check_multiply(&job, true);
+    if (c.kind != SAMPLED_DOT) check_multiply(&job, true);
     if (c.kind != BAGS) check_entries(&job);
     lw_matrix_destroy(job.matrix);
     mirror_release(&job.sides[0]), mirror_release(&job.sides[1]);

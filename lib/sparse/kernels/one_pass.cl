@@ -18,6 +18,21 @@ DEVICE void load_quads(PRODUCT_PARAMETERS, u32 first, u32 end, loaded_quad *quad
     }
 }
 
+#define PACKED ARRAY_AT(cell_vector, workspace, product.packed_at)
+
+/* Scattered among the others, each popular element would cost every block a sector of its own. */
+KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) pack_popular(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
+    FOR_EACH_ELEMENT(i, product.layout.popular) {
+        PACKED[i] = X_VECTORS[IN_LAYOUT(u32, popular_at)[i]];
+    }
+}
+
+DEVICE const GLOBAL cell_vector *vectors_from(PRODUCT_PARAMETERS, u32 column) {
+    return column < product.layout.first_column
+               ? PACKED + column
+               : X_VECTORS + (column - product.layout.first_column);
+}
+
 KERNEL_OF(THREADS, 1) sweep_columns(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
     const slot_window window = own_window(PRODUCT);
     u32 first = window.first_quad + thread_id();
@@ -31,9 +46,10 @@ KERNEL_OF(THREADS, 1) sweep_columns(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
         UNROLLED
         for (u32 k = 0; k < QUADS; k++) {
             quads[k] = next[k];
+            const GLOBAL cell_vector *from = vectors_from(PRODUCT, quads[k].first_column);
             UNROLLED
             for (u32 j = 0; j < 4; j++)
-                x[k][j] = X_VECTORS[quads[k].first_column + (quads[k].places.item[j] & 0xffff)];
+                x[k][j] = from[quads[k].places.item[j] & 0xffff];
         }
         load_quads(PRODUCT, first + QUADS * THREADS, window.end_quad, next);
         UNROLLED

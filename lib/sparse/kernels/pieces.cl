@@ -4,7 +4,7 @@
 #define DEPTH (DEEP ? product.depth : 1U)
 #define TEAM (ACROSS * DEPTH)
 
-/* On a GPU this is one turn. Where a team uses warp steps, every thread of the block takes it. */
+/* On a GPU a thread has one number. Where a team uses warp steps, every thread of the block has. */
 #define FOR_EACH_MEMBER(number) \
     for (u32 number = thread_id(); number < product.block_pieces * TEAM; number += STREAM_THREADS)
 
@@ -15,13 +15,16 @@ typedef struct {
     u32 level;  /* it takes the entries level, level + DEPTH and so on */
 } team_member;
 
-DEVICE team_member member_of(PRODUCT_PARAMETERS, u32 number) {
-    const u32 pieces =
-        product.layout.rows + (BAGS ? IN_LAYOUT(row_census, hubs.census_at)->parts : product.parts);
-    const u64 piece = (u64)get_group_id(0) * product.block_pieces + number / TEAM;
+DEVICE team_member member_of(PRODUCT_PARAMETERS, u32 number, u32 turn) {
+    const u32 block = turn * (u32)get_num_groups(0) + (u32)get_group_id(0);
+    const u64 piece = (u64)block * product.block_pieces + number / TEAM;
+    /* The parts are counted on the device, since for bags the host knows only a bound. */
+    const bool has_piece =
+        piece < product.layout.rows ||
+        piece - product.layout.rows < IN_LAYOUT(row_census, hubs.census_at)->parts;
     const u32 place = number % TEAM;
     team_member member = {
-        {0, 0, 0}, piece < pieces, DEEP ? place % ACROSS : place, DEEP ? place / ACROSS : 0};
+        {0, 0, 0}, has_piece, DEEP ? place % ACROSS : place, DEEP ? place / ACROSS : 0};
     if (member.has_piece) member.piece = IN_LAYOUT(row_piece, pieces_at)[piece];
     return member;
 }

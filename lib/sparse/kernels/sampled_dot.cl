@@ -39,7 +39,7 @@ DEVICE void store_dot(PRODUCT_PARAMETERS, u32 entry, real dot) {
 KERNEL_OF(STREAM_THREADS, ROWS_RESIDENT) sample_dots(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
     FOR_EACH_MEMBER(number) {
-        const team_member member = member_of(PRODUCT, number);
+        const team_member member = member_of(PRODUCT, number, 0);
         const row_piece piece = member.piece;
         const u32 row = row_of_slot(product.layout, order, piece.slot);
         for (u32 at = member.level; lane_ballot(warp, at < piece.length);

@@ -46,25 +46,35 @@ DEVICE tally tally_of_lane(warp_handle warp, tally own, u32 lane) {
     return own;
 }
 
+DEVICE void sum_piece(warp_handle warp, PRODUCT_PARAMETERS, team_member member) {
+    const u32 vector = (u32)get_group_id(1) * ACROSS + member.vector;
+    tally tallies[CELLS];
+    UNROLLED
+    for (u32 c = 0; c < CELLS; c++)
+        tallies[c] = empty_tally();
+    if (vector < ROW_VECTORS) tally_piece(PRODUCT, member, vector, tallies);
+#if DEEP
+    for (u32 distance = ACROSS; distance < TEAM; distance *= 2) {
+        UNROLLED
+        for (u32 c = 0; c < CELLS; c++)
+            tallies[c] = merged(tallies[c], tally_of_lane(warp, tallies[c], lane_id() ^ distance));
+    }
+#endif
+    if (member.has_piece && member.level == 0 && vector < ROW_VECTORS)
+        store_slot(PRODUCT, member.piece.slot, vector, tallies, member.piece.length);
+}
+
+/* Finding a short piece takes as long as summing it, so a team then takes several in turn, and the
+ * next one is on its way meanwhile. */
 KERNEL_OF(STREAM_THREADS, ROWS_RESIDENT) sum_rows(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
     FOR_EACH_MEMBER(number) {
-        const team_member member = member_of(PRODUCT, number);
-        const u32 vector = (u32)get_group_id(1) * ACROSS + member.vector;
-        tally tallies[CELLS];
-        UNROLLED
-        for (u32 c = 0; c < CELLS; c++)
-            tallies[c] = empty_tally();
-        if (vector < ROW_VECTORS) tally_piece(PRODUCT, member, vector, tallies);
-#if DEEP
-        for (u32 distance = ACROSS; distance < TEAM; distance *= 2) {
-            UNROLLED
-            for (u32 c = 0; c < CELLS; c++)
-                tallies[c] =
-                    merged(tallies[c], tally_of_lane(warp, tallies[c], lane_id() ^ distance));
+        team_member next = member_of(PRODUCT, number, 0);
+        ROLLED
+        for (u32 turn = 1; turn <= TURNS; turn++) {
+            const team_member member = next;
+            if (turn < TURNS) next = member_of(PRODUCT, number, turn);
+            sum_piece(warp, PRODUCT, member);
         }
-#endif
-        if (member.has_piece && member.level == 0 && vector < ROW_VECTORS)
-            store_slot(PRODUCT, member.piece.slot, vector, tallies, member.piece.length);
     }
 }

@@ -31,7 +31,8 @@ DEVICE void finish_window(PRODUCT_PARAMETERS, slot_window window, shared_sums *s
     finish_accumulating(sums);
     sync_block();
     for (u32 place = thread_id(); place < window.slots; place += THREADS) {
-        const u32 slot = window.first_slot + place;
+        const u32 slot = slot_at(product.layout, window.first_slot + place);
+        if (slot == NO_POSITION) continue;
         tally tallies[CELLS];
         UNROLLED
         for (u32 c = 0; c < CELLS; c++)

@@ -1,5 +1,7 @@
 #include "sparse/planning/planner.h"
 
+#include "access/workspace.h"
+
 operation reading_operation(const array_view *integers, u64 bound, void *stream) {
     const array_view words = {
         .type = type_about(LW_UINT32), .width = 1, .element_bytes = 4, .kind = KIND_UNSIGNED};
@@ -14,8 +16,9 @@ operation reading_operation(const array_view *integers, u64 bound, void *stream)
 
 program_source planning_source(const schedule *s, bool reads, program_builder *program) {
     static const char *const planning[] = {
-        "access/kernels/block.cl", "sparse/kernels/lookup.cl",      "sparse/planning/words.cl",
-        "sparse/planning/rows.cl", "sparse/planning/whole_rows.cl", "sparse/planning/windows.cl"};
+        "access/kernels/block.cl",   "sparse/kernels/lookup.cl",      "sparse/planning/words.cl",
+        "sparse/planning/rows.cl",   "sparse/planning/whole_rows.cl", "sparse/planning/popular.cl",
+        "sparse/planning/windows.cl"};
     program_begin(s, program);
     program_add_file(program, "sparse/arguments.h");
     if (reads) program_add_file(program, "sparse/planning/reading.cl");
@@ -31,13 +34,17 @@ static lw_status get_program(lw_device *device, const schedule *s, bool reads,
     return device_program_get(device, &source, program);
 }
 
-lw_status planner_begin(lw_device *device, const access_tuning *tuning, void *stream, planner *p) {
+lw_status planner_begin(lw_device *device, const access_tuning *tuning, const lw_options *options,
+                        planner *p) {
+    void *stream = options ? options->stream : NULL;
     *p = (planner){.device = device,
                    .tuning = tuning,
                    .op = reading_operation(NULL, 0, stream),
                    .schedule = {.op = &p->op, .tuning = tuning},
                    .target.stream = stream};
     call_arguments unused;
+    if (options) p->op.options.allocate = options->allocate;
+    if (options) p->op.options.allocator = options->allocator;
     TRY(access_state_of(device, &p->state));
     p->target.errors = errors_aim(p->state->errors.of_checked_calls, &p->op, &unused);
     return get_program(device, &p->schedule, false, &p->program);
@@ -65,12 +72,11 @@ lw_status planner_finish(planner *p, lw_status status) {
 }
 
 lw_status planner_borrow(planner *p, int buffer, u64 bytes) {
-    void *memory;
+    workspace_loan loan;
     give_back(p, buffer);
-    TRY(device_borrow(p->device, p->target.stream, max_u64(bytes, 1), &memory));
-    p->target.buffers[buffer] = memory;
-    p->borrowed |= 1U << buffer;
-    p->borrowed_bytes += bytes;
+    TRY(workspace_borrow(p->device, &p->op.options, max_u64(bytes, 1), &loan));
+    p->target.buffers[buffer] = loan.memory;
+    if (loan.is_pooled) p->borrowed |= 1U << buffer, p->borrowed_bytes += bytes;
     return LW_OK;
 }
 
@@ -103,7 +109,7 @@ static void begin_list(launch_list *list) {
 }
 
 lw_status plan_step(planner *p, const char *kernel, u64 elements) {
-    const u32 all = USES_TABLE | USES_INDICES | USES_DATA | USES_WORKSPACE | USES_ORDER;
+    const u32 all = USES_TABLE | USES_INDICES | USES_DATA | USES_WORKSPACE | USES_ORDER | USES_OUT;
     launch_list list;
     if (elements == 0) return LW_OK;
     begin_list(&list);
@@ -143,8 +149,8 @@ lw_status copy_as_bytes(planner *p, buffer_place to, buffer_place from, u64 coun
     return words_step(p, "copy_as_bytes", false, to, from, (words_arguments){.count = count});
 }
 
-lw_status sample_pairs(planner *p, buffer_place to, buffer_place from, u64 count, u64 total) {
-    return words_step(p, "sample_pairs", false, to, from,
+lw_status sample_words(planner *p, buffer_place to, buffer_place from, u64 count, u64 total) {
+    return words_step(p, "sample_words", false, to, from,
                       (words_arguments){.count = count, .stride = total});
 }
 
@@ -169,21 +175,34 @@ lw_status read_back(planner *p, buffer_place from, void *to, u64 bytes) {
     return device_read(p->device, p->target.stream, from.memory, from.at, to, bytes);
 }
 
-/* ---- Sorting, which is the grouped strategy's ---- */
+/* ---- Counting and sorting, which the library's own calls do ---- */
 
-lw_array every_other_word(buffer_place first, u64 count, lw_axis *axis) {
-    *axis = (lw_axis){count, 2 * sizeof(u32)};
-    return (lw_array){first.memory, count, LW_UINT32, 1, first.at, axis, 1};
+static lw_array words_at(buffer_place first, u64 count) {
+    return (lw_array){first.memory, count, LW_UINT32, 1, first.at};
 }
 
-lw_status sort_keys(planner *p, buffer_place keys, u64 count, u64 bound) {
-    lw_axis axis;
+static lw_status run_checked(planner *p, lw_call call, lw_op requested, const lw_array *table,
+                             const lw_array *indices, const lw_array *data) {
+    operation op;
+    TRY(operation_describe(p->device, call, requested, table, indices, data, &p->op.options, &op));
+    TRY(operation_check_memory(p->device, &op));
+    op.is_checked = true;
+    return access_run(p->device, p->state, &op, 0);
+}
+
+lw_status count_keys(planner *p, buffer_place counts, u64 bound, buffer_place keys, u64 count) {
+    const lw_array table = words_at(counts, bound), indices = words_at(keys, count);
+    return run_checked(p, LW_CALL_BINCOUNT, LW_ADD, &table, &indices, &(lw_array){0});
+}
+
+/* Leaves its workspace, of at least `least_bytes`, in PLAN_SORTED_LOADS. */
+static lw_status sort(planner *p, buffer_place keys, u64 count, u64 bound, u64 least_bytes) {
     const lw_options options = {.stream = p->target.stream, .strategy = LW_GROUPED};
     const lw_array table = {.length = bound, .type = LW_UINT8},
                    values = {.length = count, .type = LW_UINT8};
     operation op;
     TRY(operation_describe_shapes(device_about(p->device), LW_CALL_SCATTER, LW_SET, table,
-                                  every_other_word(keys, count, &axis), values, &options, &op));
+                                  words_at(keys, count), values, &options, &op));
     op.indices.memory = keys.memory;
     op.is_checked = true;
     access_state whole = {.tuning = p->state->tuning};
@@ -192,11 +211,25 @@ lw_status sort_keys(planner *p, buffer_place keys, u64 count, u64 bound) {
     TRY(access_prepare(p->device, &whole, &op, (choice_terms){UINT64_MAX, .may_plan = true},
                        &call));
     TRY(planner_borrow(p, PLAN_SORTED, call.schedule.order_bytes));
-    TRY(planner_borrow(p, LAUNCH_OUT, call.schedule.ordering_bytes));
-    TRY(access_queue_ordering(p->state, &call, p->target.buffers[PLAN_SORTED],
-                              p->target.buffers[LAUNCH_OUT]));
-    give_back(p, LAUNCH_OUT);
-    return LW_OK;
+    TRY(planner_borrow(p, PLAN_SORTED_LOADS, max_u64(call.schedule.ordering_bytes, least_bytes)));
+    return access_queue_ordering(p->state, &call, p->target.buffers[PLAN_SORTED],
+                                 p->target.buffers[PLAN_SORTED_LOADS]);
+}
+
+lw_status sort_keys(planner *p, buffer_place keys, u64 count, u64 bound) {
+    return sort(p, keys, count, bound, 0);
+}
+
+lw_status sort_entries(planner *p, buffer_place keys, u64 bound, buffer_place loads) {
+    const u64 count = p->arguments.entries.count, words = load_bytes(p) / sizeof(u32);
+    if (count == 0) return LW_OK;
+    TRY(sort(p, keys, count, bound, count * load_bytes(p)));
+    const lw_axis every_other = {count, 2 * sizeof(u32)};
+    const lw_array positions = {
+        p->target.buffers[PLAN_SORTED], count, LW_UINT32, 1, sizeof(u32), &every_other, 1};
+    const lw_array from = {loads.memory, count, LW_UINT32, words, loads.at};
+    const lw_array to = {p->target.buffers[PLAN_SORTED_LOADS], count, LW_UINT32, words};
+    return run_checked(p, LW_CALL_GATHER, LW_SET, &from, &positions, &to);
 }
 
 /* ---- The caller's integers ---- */
@@ -214,7 +247,8 @@ lw_status read_integers(planner *p, const operation *op, const error_slot *slot,
     list.call.indices = op->indices.layout;
     target.errors = errors_aim(slot, op, &list.call);
     if (are_starts) errors_aim_at_starts(&list.call);
-    WITH(arguments, add_element_launch(&s, &list, are_starts ? "read_starts" : "read_coordinates",
-                                       op->indices.length + 1, USES_INDICES | USES_OUT));
+    WITH(arguments, (are_starts ? add_element_launch : add_chunk_launch)(
+                        &s, &list, are_starts ? "read_starts" : "read_coordinates",
+                        op->indices.length + 1, USES_INDICES | USES_OUT));
     return queue_list(&list, program, &target);
 }

@@ -1,13 +1,20 @@
 /* Copies and checks the caller's integers, which are this program's indices. */
 
-/* To every other word, since rows and columns are kept in pairs. */
-KERNEL_OF(STREAM_THREADS, 1)
+/* A bad one becomes the bound, which is no row's number. */
+KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 read_coordinates(CALL_PARAMETERS, const reading_arguments reading, BUFFER indices,
                  BUFFER out SCRATCH_PARAMETER) {
-    FOR_EACH_ELEMENT(position, call.count) {
-        const table_key key = key_at(call, indices, position);
-        ((GLOBAL u32 *)(out + reading.to_at))[2 * position] = key;
-        if (key == NO_KEY) report_bad_index(call, errors, indices, position, 1, position + 1);
+    GLOBAL u32 *to = (GLOBAL u32 *)(out + reading.to_at);
+    FOR_EACH_CHUNK(first, call.count) {
+        table_key keys[BATCH];
+        u32 columns[BATCH];
+        if (find_cells(call, indices, first, keys, columns))
+            report_bad_chunk(call, errors, indices, first);
+        UNROLLED
+        for (u32 k = 0; k < BATCH; k++) {
+            const u64 position = first + k * STREAM_THREADS + thread_id();
+            if (position < call.count) to[position] = min(keys[k], (u32)call.table_length);
+        }
     }
 }
 

@@ -9,12 +9,24 @@ static hub_arguments reserve_hubs(row_census most, u64 *used) {
     return hubs;
 }
 
+static u32 longest_slot(const matrix_tuning *tuning) {
+    return (u32)min_u64(tuning->longest_slot, UINT8_MAX);
+}
+
+/* A small matrix gets short parts, or a few threads would be left working long after the rest. */
+static u32 part_length(const matrix_tuning *tuning, u64 entries, bool makes_pieces) {
+    const u64 fewest = makes_pieces ? tuning->fewest_pieces : tuning->fewest_slots;
+    const u64 shortest = makes_pieces ? tuning->shortest_piece : tuning->shortest_slot;
+    const u64 share = max_u64(power_of_two_above(divide_up(entries, fewest)), shortest);
+    return (u32)min_u64(share, makes_pieces ? tuning->longest_piece : longest_slot(tuning));
+}
+
 row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_pieces, u64 *used) {
     const matrix_tuning *tuning = &p->tuning->matrix;
     planning_arguments *plan = &p->arguments;
     plan->layout.rows = (u32)rows;
     plan->makes_pieces = makes_pieces;
-    plan->longest = makes_pieces ? tuning->longest_piece : (u32)min_u64(tuning->longest_slot, 255);
+    plan->longest = part_length(tuning, entries, makes_pieces);
     plan->small_hub_parts = tuning->small_hub_parts;
     const u64 hubs = min_u64(rows, entries / (plan->longest + 1));
     const u64 parts = hubs ? entries / plan->longest + hubs : 0;
@@ -25,44 +37,62 @@ row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_pieces, u6
     if (makes_pieces)
         plan->pieces_at = reserve(used, (rows + parts) * sizeof(row_piece));
     else
-        plan->first_parts_at = reserve(used, rows * sizeof(u32));
+        plan->deals_at = reserve(used, rows * 2 * sizeof(u32));
     return most;
 }
 
-lw_status clear_census(planner *p) {
+static lw_status clear_census(planner *p) {
     return fill_words(p, place_in(p, PLAN_WORKSPACE, p->arguments.found.census_at),
                       sizeof(row_census) / sizeof(u32), 0);
+}
+
+lw_status read_starts(planner *p, const operation *reading, const error_slot *slot) {
+    const planning_arguments *plan = &p->arguments;
+    TRY(clear_census(p));
+    return read_integers(p, reading, slot, true, p->target.buffers[PLAN_WORKSPACE],
+                         (reading_arguments){plan->starts_at, plan->found.census_at,
+                                             plan->layout.rows, plan->entries.count});
 }
 
 static lw_status count_rows(planner *p) {
     const planning_arguments *plan = &p->arguments;
     const buffer_place starts = place_in(p, PLAN_WORKSPACE, plan->starts_at);
-    const u64 rows_at = plan->entries.pairs_at + plan->is_transposed * sizeof(u32);
     const u64 length = (u64)plan->layout.rows + 1;
     if (plan->entries.count == 0) return fill_words(p, starts, length, 0);
-    lw_axis axis;
-    const lw_options options = {.stream = p->target.stream, .wait = true};
-    TRY(lw_bincount(
-        p->device, (lw_array){starts.memory, length, LW_UINT32, 1, starts.at},
-        every_other_word(place_in(p, PLAN_COORDINATES, rows_at), plan->entries.count, &axis), NULL,
-        &options));
+    TRY(count_keys(p, starts, length, given_side(p, ROW_SIDE), plan->entries.count));
     return sum_words(p, starts, length);
 }
 
-lw_status find_rows(planner *p, matrix_layout *layout, bool makes_pieces) {
+static lw_status cut_rows(planner *p, u32 longest, row_census *census) {
     planning_arguments *plan = &p->arguments;
-    u64 used = 0;
+    const u64 few_waves = 4 * (u64)p->tuning->units * schedule_span(&p->schedule);
+    plan->longest = longest;
+    TRY(clear_census(p));
+    if (plan->makes_pieces)
+        TRY(plan_step(p, "check_row_order", min_u64(plan->entries.count, few_waves)));
+    TRY(plan_step(p, "cut_rows", plan->layout.rows));
+    return read_back(p, place_in(p, PLAN_WORKSPACE, plan->found.census_at), census, sizeof *census);
+}
+
+lw_status find_rows(planner *p, matrix_layout *layout, bool makes_pieces, u64 used) {
+    const matrix_tuning *tuning = &p->tuning->matrix;
+    planning_arguments *plan = &p->arguments;
     reserve_rows(p, plan->layout.rows, plan->entries.count, makes_pieces, &used);
     TRY(planner_borrow(p, PLAN_WORKSPACE, used));
-    TRY(clear_census(p));
     TRY(count_rows(p));
-    const u64 few_waves = 4 * (u64)p->tuning->units * schedule_span(&p->schedule);
-    if (makes_pieces) TRY(plan_step(p, "check_row_order", min_u64(plan->entries.count, few_waves)));
-    TRY(plan_step(p, "cut_rows", plan->layout.rows));
-    TRY(read_back(p, place_in(p, PLAN_WORKSPACE, plan->found.census_at), &layout->census,
-                  sizeof layout->census));
+    /* Even one hub costs a kernel to join it, so longer rows are borne if that leaves none. */
+    const u32 part = plan->longest;
+    const u32 borne =
+        makes_pieces ? (u32)min_u64(2 * (u64)part, tuning->longest_piece) : longest_slot(tuning);
+    TRY(cut_rows(p, borne, &layout->census));
+    if (layout->census.parts && part < borne) TRY(cut_rows(p, part, &layout->census));
     plan->slots = plan->layout.rows + layout->census.parts;
     return LW_OK;
+}
+
+lw_status read_side(planner *p, int side, const operation *reading, const error_slot *slot) {
+    const buffer_place to = given_side(p, side);
+    return read_integers(p, reading, slot, false, to.memory, (reading_arguments){to.at});
 }
 
 static lw_status keep(planner *p, u64 to_at, u64 from_at, u64 bytes) {

@@ -4,34 +4,87 @@
 #define PLANNING_KERNEL(name)                                                               \
     KERNEL_OF(STREAM_THREADS, 1)                                                            \
     name(CALL_PARAMETERS, const planning_arguments plan, BUFFER sorted, BUFFER coordinates, \
-         BUFFER keys, BUFFER workspace, BUFFER order SCRATCH_PARAMETER)
+         BUFFER keys, BUFFER workspace, BUFFER order, BUFFER sorted_loads SCRATCH_PARAMETER)
 
-#define PAIRS ARRAY_AT(uint2, coordinates, plan.entries.pairs_at)
+#define GIVEN_ROWS ARRAY_AT(u32, coordinates, plan.entries.sides_at[0])
+#define GIVEN_COLUMNS ARRAY_AT(u32, coordinates, plan.entries.sides_at[1])
 #define STARTS ARRAY_AT(u32, workspace, plan.starts_at)
 #define CENSUS ARRAY_AT(row_census, workspace, plan.found.census_at)
-#define KEYS ARRAY_AT(uint2, keys, plan.keys_at) /* a key, and a word that goes with it */
-#define SORTED ARRAY_AT(uint2, sorted, 0)        /* a key and its position */
+#define DEALS ARRAY_AT(uint2, workspace, plan.deals_at) /* each row's first slot, and how many */
+#define KEYS ARRAY_AT(u32, keys, plan.keys_at)
+#define SORTED ARRAY_AT(uint2, sorted, 0) /* a key and its position */
 #define POSITIONS ARRAY_AT(u32, order, plan.layout.positions_at)
 
-/* Turns a pair into the layout's row and column, and back. */
-DEVICE uint2 turned(const planning_arguments plan, uint2 pair) {
-    return plan.is_transposed ? make_uint2(pair.y, pair.x) : pair;
+DEVICE u64 load_value(const planning_arguments plan, BUFFER from, u64 place) {
+    const u32 bytes = plan.entries.value_bytes;
+    return bytes == 8   ? ((GLOBAL u64 *)from)[place]
+           : bytes == 4 ? ((GLOBAL u32 *)from)[place]
+           : bytes == 2 ? ((GLOBAL u16 *)from)[place]
+           : bytes == 1 ? from[place]
+                        : 0;
 }
 
-DEVICE void copy_value(const planning_arguments plan, BUFFER to, u64 to_place, BUFFER from,
-                       u64 from_place) {
+DEVICE void store_value(const planning_arguments plan, BUFFER to, u64 place, u64 value) {
     const u32 bytes = plan.entries.value_bytes;
-    if (bytes == 8) ((GLOBAL u64 *)to)[to_place] = ((GLOBAL u64 *)from)[from_place];
-    if (bytes == 4) ((GLOBAL u32 *)to)[to_place] = ((GLOBAL u32 *)from)[from_place];
-    if (bytes == 2) ((GLOBAL u16 *)to)[to_place] = ((GLOBAL u16 *)from)[from_place];
-    if (bytes == 1) to[to_place] = from[from_place];
+    if (bytes == 8) ((GLOBAL u64 *)to)[place] = value;
+    if (bytes == 4) ((GLOBAL u32 *)to)[place] = (u32)value;
+    if (bytes == 2) ((GLOBAL u16 *)to)[place] = (u16)value;
+    if (bytes == 1) to[place] = (u8)value;
+}
+
+/* What follows an entry through the sort: a word for the layout, and its value. The two lie side by
+ * side, so that one gather fetches both. load_bytes gives their size. */
+typedef struct {
+    u32 word;
+    u64 value;
+} entry_load;
+
+DEVICE void put_load(const planning_arguments plan, BUFFER keys, u64 position, entry_load load) {
+    const u32 low = (u32)load.value, high = (u32)(load.value >> 32);
+    if (plan.entries.value_bytes == 8)
+        ARRAY_AT(uint4, keys, plan.loads_at)[position] = make_uint4(load.word, 0, low, high);
+    else if (plan.entries.value_bytes)
+        ARRAY_AT(uint2, keys, plan.loads_at)[position] = make_uint2(load.word, low);
+    else
+        ARRAY_AT(u32, keys, plan.loads_at)[position] = load.word;
+}
+
+DEVICE entry_load get_load(const planning_arguments plan, BUFFER sorted_loads, u64 entry) {
+    entry_load load = {0, 0};
+    if (plan.entries.value_bytes == 8) {
+        const uint4 four = ARRAY_AT(uint4, sorted_loads, 0)[entry];
+        load.word = four.x, load.value = (u64)four.w << 32 | four.z;
+    } else if (plan.entries.value_bytes) {
+        const uint2 two = ARRAY_AT(uint2, sorted_loads, 0)[entry];
+        load.word = two.x, load.value = two.y;
+    } else {
+        load.word = ARRAY_AT(u32, sorted_loads, 0)[entry];
+    }
+    return load;
+}
+
+/* How many of the sorted keys are less than `bound`, once they are shifted. */
+DEVICE u32 keys_below(const planning_arguments plan, BUFFER sorted, u32 shift, u64 bound) {
+    u32 low = 0, high = plan.entries.count;
+    while (low < high) {
+        const u32 middle = low + (high - low) / 2;
+        if (SORTED[middle].x >> shift < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 PLANNING_KERNEL(expand_starts) {
     FOR_EACH_ELEMENT(position, plan.entries.count) {
-        ((GLOBAL u32 *)PAIRS)[2 * position] =
-            stretch_holding(STARTS, plan.layout.rows, (u32)position);
+        GIVEN_ROWS[position] = stretch_holding(STARTS, plan.layout.rows, (u32)position);
     }
+}
+
+/* For entries that are sorted by row. */
+PLANNING_KERNEL(find_starts) {
+    FOR_EACH_ELEMENT(row, (u64)plan.layout.rows + 1) STARTS[row] = keys_below(plan, sorted, 0, row);
 }
 
 DEVICE u32 parts_of(const planning_arguments plan, u32 length) {
@@ -58,10 +111,11 @@ PLANNING_KERNEL(cut_rows) {
         const u32 length = CENSUS->has_bad_starts ? 0 : STARTS[row + 1] - first;
         const row_piece whole = {first, length > plan.longest ? 0 : length, (u32)row};
         if (plan.makes_pieces) pieces[row] = whole;
-        if (length <= plan.longest) continue;
-        const u32 first_part = claim_hub(plan, workspace, (u32)row, length);
-        if (!plan.makes_pieces) ARRAY_AT(u32, workspace, plan.first_parts_at)[row] = first_part;
-        for (u32 done = 0, slot = plan.layout.rows + first_part; plan.makes_pieces && done < length;
+        const bool is_hub = length > plan.longest;
+        u32 slot = (u32)row;
+        if (is_hub) slot = plan.layout.rows + claim_hub(plan, workspace, (u32)row, length);
+        if (!plan.makes_pieces) DEALS[row] = make_uint2(slot, parts_of(plan, length));
+        for (u32 done = 0; plan.makes_pieces && is_hub && done < length;
              done += plan.longest, slot++) {
             const row_piece part = {first + done, min(length - done, plan.longest), slot};
             pieces[slot] = part;

@@ -7,10 +7,16 @@
  * workspace. Returns the most hubs and parts that there can be. */
 row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_pieces, u64 *used);
 
-lw_status clear_census(planner *p);
+/* From the coordinates. It borrows the workspace, of which `used` bytes are reserved already. It
+ * fills the layout's census, and waits. */
+lw_status find_rows(planner *p, matrix_layout *layout, bool makes_pieces, u64 used);
 
-/* From the coordinates. It borrows the workspace, fills the layout's census, and waits. */
-lw_status find_rows(planner *p, matrix_layout *layout, bool makes_pieces);
+/* Checks and copies the starts of the planner's rows, into a workspace that has their place and the
+ * census's. A bad one is reported in `slot`. */
+lw_status read_starts(planner *p, const operation *reading, const error_slot *slot);
+
+/* The same for the coordinates of one side. */
+lw_status read_side(planner *p, int side, const operation *reading, const error_slot *slot);
 
 /* Reserves the layout's hubs after its other arrays, allocates it, and copies the hubs there. */
 lw_status allocate_layout(planner *p, matrix_layout *layout);

@@ -8,18 +8,30 @@
 PLANNING_KERNEL(check_row_order) {
     bool is_unordered = false;
     FOR_EACH_ELEMENT(position, plan.entries.count) {
-        is_unordered |=
-            position > 0 && turned(plan, PAIRS[position - 1]).x > turned(plan, PAIRS[position]).x;
+        is_unordered |= position > 0 && GIVEN_ROWS[position - 1] > GIVEN_ROWS[position];
     }
     if (is_unordered && !atomic_peek(&CENSUS->is_unordered)) atomic_or(&CENSUS->is_unordered, 1U);
+}
+
+DEVICE entry_load given_load(const planning_arguments plan, BUFFER coordinates, u64 position) {
+    const entry_load load = {GIVEN_COLUMNS[position], load_value(plan, coordinates, position)};
+    return load;
+}
+
+PLANNING_KERNEL(load_columns) {
+    FOR_EACH_ELEMENT(position, plan.entries.count) {
+        put_load(plan, keys, position, given_load(plan, coordinates, position));
+    }
 }
 
 PLANNING_KERNEL(place_by_rows) {
     FOR_EACH_ELEMENT(entry, plan.entries.count) {
         const u32 position = plan.layout.has_positions ? SORTED[entry].y : (u32)entry;
+        const entry_load load = plan.layout.has_positions ? get_load(plan, sorted_loads, entry)
+                                                          : given_load(plan, coordinates, position);
         const u64 place = entry << plan.layout.is_paired;
-        COLUMNS[place] = turned(plan, PAIRS[position]).y;
-        copy_value(plan, order + plan.layout.values_at, place, coordinates, position);
+        COLUMNS[place] = load.word;
+        store_value(plan, order + plan.layout.values_at, place, load.value);
         if (plan.layout.has_positions) POSITIONS[entry] = position;
     }
 }
@@ -27,7 +39,7 @@ PLANNING_KERNEL(place_by_rows) {
 /* Longest first, so that a warp's pieces are about as long as each other. */
 PLANNING_KERNEL(key_pieces) {
     FOR_EACH_ELEMENT(slot, plan.slots) {
-        KEYS[slot] = make_uint2((plan.longest - FOUND_PIECES[slot].length) / plan.length_step, 0);
+        KEYS[slot] = (plan.longest - FOUND_PIECES[slot].length) / plan.length_step;
     }
 }
 
@@ -42,8 +54,9 @@ PLANNING_KERNEL(unpack_whole_rows) {
         for (u32 entry = piece.first; entry < piece.first + piece.length; entry++) {
             const u32 position = plan.layout.has_positions ? POSITIONS[entry] : entry;
             const u64 place = (u64)entry << plan.layout.is_paired;
-            PAIRS[position] = turned(plan, make_uint2(row, COLUMNS[place]));
-            copy_value(plan, coordinates, position, order + plan.layout.values_at, place);
+            GIVEN_ROWS[position] = row, GIVEN_COLUMNS[position] = COLUMNS[place];
+            store_value(plan, coordinates, position,
+                        load_value(plan, order + plan.layout.values_at, place));
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "sparse/planning/windows.h"
 
+#include "sparse/planning/popular.h"
 #include "sparse/planning/rows.h"
 #include "sparse/planning/window_cuts.h"
 
@@ -19,7 +20,7 @@ window_limits limits_of_windows(const access_tuning *tuning, bool has_two_passes
                           ? min_u64(shapes->two_pass_bytes, room)
                           : min_u64(shapes->one_pass_bytes, min_u64(room, tuning->loading_bytes));
     const u32 slots = (u32)clamp_u64(bytes / slot_bytes(use), 1, NO_PLACE);
-    return (window_limits){slots, has_two_passes ? slots : shapes->chunk_columns};
+    return (window_limits){slots, has_two_passes ? slots : shapes->chunk_columns / 2};
 }
 
 static buffer_place in_keys(const planner *p, u64 at) {
@@ -64,9 +65,11 @@ static lw_status borrow_keys(planner *p, const u32 *firsts) {
     if (groups > MOST_GROUPS)
         return FAIL(LW_ERROR_INPUT, "the matrix has too many rows and columns for windows");
     u64 used = 0;
-    plan->keys_at = reserve(&used, (u64)plan->entries.count * 2 * sizeof(u32));
+    plan->keys_at = reserve(&used, (u64)plan->entries.count * sizeof(u32));
+    plan->loads_at = reserve(&used, plan->entries.count * load_bytes(p));
     plan->first_slots_at = reserve(&used, table_bytes);
     plan->group_starts_at = reserve(&used, (groups + 1) * sizeof(u32));
+    plan->group_leads_at = reserve(&used, plan->has_two_passes ? 0 : (groups + 1) * sizeof(u32));
     plan->group_chunks_at = reserve(&used, summed_bytes(p, groups + 1));
     plan->chunks_by_slots_at =
         plan->has_two_passes ? reserve(&used, summed_bytes(p, groups + 1)) : plan->group_chunks_at;
@@ -95,18 +98,29 @@ static u32 chunk_quads(const planner *p) {
     return p->arguments.has_two_passes ? TWO_PASS_CHUNK : ONE_PASS_CHUNK;
 }
 
-/* One pass sorts by as many of a column's bits as its key has room for. */
-static lw_status sort_into_groups(planner *p) {
+/* How many of a column's bits one pass sorts by. The order within a few lines of x matters less
+ * than another pass of the sort, but bits that fit the last pass are free. */
+static u32 fine_bits_for(const planner *p, layout_use use, u32 column_bits) {
+    const u64 groups = groups_of(p), digit = p->tuning->digit_bits;
+    const u64 unordered =
+        log2_floor(max_u64(p->tuning->matrix.unordered_bytes / slot_bytes(use), 1));
+    const u64 wanted = log2_ceil(groups) + column_bits - min_u64(unordered, column_bits);
+    const u64 bits = min_u64(round_up(wanted, digit), log2_floor(KEY_BOUND));
+    return (u32)min_u64(column_bits, bits - log2_ceil(groups));
+}
+
+static lw_status sort_into_groups(planner *p, layout_use use) {
     planning_arguments *plan = &p->arguments;
     const u64 groups = groups_of(p);
     const u32 column_bits = log2_ceil(min_u64(plan->layout.stretch_columns, plan->layout.columns));
-    plan->fine_bits =
-        plan->has_two_passes ? 0 : (u32)min_u64(column_bits, log2_floor(KEY_BOUND / groups));
+    plan->fine_bits = plan->has_two_passes ? 0 : fine_bits_for(p, use, column_bits);
     plan->column_shift = column_bits - plan->fine_bits;
     TRY(plan_step(p, "key_groups", plan->entries.count));
-    TRY(sort_keys(p, in_keys(p, plan->keys_at), plan->entries.count, groups << plan->fine_bits));
+    TRY(sort_entries(p, in_keys(p, plan->keys_at), groups << plan->fine_bits,
+                     in_keys(p, plan->loads_at)));
     TRY(plan_step(p, "find_groups", groups + 1));
-    TRY(plan_step(p, "count_chunks", groups + 1));
+    TRY(plan->has_two_passes ? plan_step(p, "count_padded_chunks", groups + 1)
+                             : plan_step(p, "count_joined_chunks", plan->layout.windows));
     TRY(sum_words(p, in_keys(p, plan->group_chunks_at), groups + 1));
     if (plan->has_two_passes) TRY(sum_words(p, in_keys(p, plan->chunks_by_slots_at), groups + 1));
     u32 chunks;
@@ -131,20 +145,29 @@ static void reserve_arrays(planner *p, u64 *used) {
     at->first_quads_at = reserve(used, (at->windows + 1) * sizeof(u32));
     at->column_quads_at = reserve(used, has_two_passes ? (at->stretches + 1) * sizeof(u32) : 0);
     at->lengths_at = reserve(used, at->rows);
+    at->popular_at = reserve(used, at->popular * sizeof(u32));
 }
 
-/* Padding has no position and no slot. It reads its stretch's first column, with a value of 0. */
-static lw_status fill_with_padding(planner *p) {
-    const layout_arguments *at = &p->arguments.layout;
-    const u64 quads = at->quads;
-    if (p->arguments.has_two_passes) {
-        TRY(fill_words(p, in_layout(p, at->columns_at), quads * 2, 0));
-        TRY(fill_words(p, in_layout(p, at->places_at), quads * 2, NO_PLACE << 16 | NO_PLACE));
-    } else {
-        TRY(fill_words(p, in_layout(p, at->columns_at), quads * 4, NO_PLACE << 16));
-    }
-    TRY(fill_words(p, in_layout(p, at->values_at), quads * p->arguments.entries.value_bytes, 0));
-    return fill_words(p, in_layout(p, at->positions_at), quads * 4, NO_POSITION);
+/* With enough parts in each period that those last as long as the rows do, or about that. */
+static void interleave_parts(planner *p, u32 parts) {
+    layout_arguments *at = &p->arguments.layout;
+    if (parts == 0) return;
+    at->parts = parts;
+    at->period_parts =
+        (u32)min_u64(divide_up((u64)PERIOD_SLOTS * parts, p->arguments.slots), PERIOD_SLOTS - 1);
+    p->arguments.slots =
+        PERIOD_SLOTS * (u32)max_u64(divide_up(parts, at->period_parts),
+                                    divide_up(at->rows, PERIOD_SLOTS - at->period_parts));
+}
+
+/* An empty stretch follows the popular columns, so that no chunk has both kinds. */
+static lw_status number_popular(planner *p) {
+    layout_arguments *at = &p->arguments.layout;
+    popularity found;
+    TRY(find_popular(p, &found));
+    at->popular = found.columns;
+    at->first_column = (u32)round_up(found.columns, at->stretch_columns) + at->stretch_columns;
+    return LW_OK;
 }
 
 lw_status plan_windows(planner *p, matrix_layout *layout) {
@@ -154,14 +177,20 @@ lw_status plan_windows(planner *p, matrix_layout *layout) {
     const window_limits limits = limits_of_windows(p->tuning, plan->has_two_passes, layout->use);
     at->has_positions = true;
     at->stretch_columns = limits.columns;
-    at->stretches = (u32)divide_up(at->columns, limits.columns);
-    TRY(find_rows(p, layout, false));
-    TRY(find_windows(p, limits.slots));
-    TRY(sort_into_groups(p));
+    const bool packs = !plan->has_two_passes && p->packs_popular;
+    u64 used = 0;
+    if (packs) reserve_marks(p, &used);
+    TRY(find_rows(p, layout, false, used));
+    if (packs) TRY(number_popular(p));
+    interleave_parts(p, layout->census.parts);
+    at->stretches = (u32)divide_up((u64)at->first_column + at->columns, limits.columns);
+    const u64 packed_slots = p->tuning->matrix.packed_pass_bytes / slot_bytes(layout->use);
+    TRY(find_windows(p, packs ? (u32)clamp_u64(packed_slots, 1, limits.slots) : limits.slots));
+    TRY(sort_into_groups(p, layout->use));
     reserve_arrays(p, &layout->bytes);
     TRY(allocate_layout(p, layout));
-    TRY(fill_with_padding(p));
-    TRY(plan_step(p, "place_by_groups", plan->entries.count));
+    TRY(plan_step(p, "place_by_groups", at->quads));
+    TRY(plan_step(p, "list_popular", at->popular ? at->columns : 0));
     TRY(plan_step(p, "note_lengths", at->rows));
     TRY(copy_words(p, in_layout(p, at->first_slots_at), in_keys(p, plan->first_slots_at),
                    at->windows + 1, 1, 1));
