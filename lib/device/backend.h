@@ -12,7 +12,6 @@ typedef struct {
 
 /* Unless a comment says more, an entry does what device.h says of the function of that name. */
 typedef struct {
-    const char *prefix;
     const char *prelude;
 
     /* Appends this back end's devices, or fails with the reason that it has none. */
@@ -101,8 +100,13 @@ struct device_kernel {
 
 extern const device_backend cuda_backend, opencl_backend;
 
+/* Of a device's id. */
+static inline const char *dialect_prefix(kernel_dialect dialect) {
+    return dialect == DIALECT_CUDA ? "cuda" : "opencl";
+}
+
 /* The next entry of the list, with every limit unreported; NULL if the list is full. */
-device_info *device_list_add(device_list *list, const device_backend *backend, int ordinal);
+device_info *device_list_add(device_list *list, kernel_dialect dialect, int ordinal);
 void device_info_clear(device_info *info);
 
 /* Sets `ptx_level`, and each capability that follows from it. */

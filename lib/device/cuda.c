@@ -371,7 +371,6 @@ static lw_status cuda_fetch_size(lw_device *device, u32 bytes, u32 *previous) {
 }
 
 const device_backend cuda_backend = {
-    .prefix = "cuda",
     .prelude = "device/prelude_cuda.cl",
     .enumerate = cuda_enumerate,
     .open = cuda_open,

@@ -134,7 +134,7 @@ lw_status cuda_enumerate(device_list *list) {
     int count;
     TRY(CU(DeviceGetCount, &count));
     device_info *info;
-    for (int ordinal = 0; ordinal < count && (info = device_list_add(list, &cuda_backend, ordinal));
+    for (int ordinal = 0; ordinal < count && (info = device_list_add(list, DIALECT_CUDA, ordinal));
          ordinal++) {
         info->is_gpu = true;
         info->dialect = DIALECT_CUDA;

@@ -503,7 +503,6 @@ static lw_status opencl_launch(device_kernel *kernel, const launch_shape *shape,
 }
 
 const device_backend opencl_backend = {
-    .prefix = "opencl",
     .prelude = "device/prelude_opencl.cl",
     .enumerate = opencl_enumerate,
     .open = opencl_open,

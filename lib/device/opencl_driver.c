@@ -207,7 +207,7 @@ lw_status opencl_enumerate(device_list *list) {
     int count = list_devices(devices);
     device_info *info;
     for (int ordinal = 0;
-         ordinal < count && (info = device_list_add(list, &opencl_backend, ordinal)); ordinal++)
+         ordinal < count && (info = device_list_add(list, DIALECT_OPENCL, ordinal)); ordinal++)
         opencl_describe(devices[ordinal], info);
     return count ? LW_OK : FAIL(LW_ERROR_NO_DEVICE, "no installed driver offers a device");
 }

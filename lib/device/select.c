@@ -17,30 +17,6 @@ static const device_backend *const backends[] = {
 #endif
 };
 
-void device_info_clear(device_info *info) {
-    *info = (device_info){.can.lanes = 1};
-#define CLEAR_LIMIT(key, unit, label) info->limits.key = UNREPORTED;
-    DEVICE_LIMITS(CLEAR_LIMIT)
-#undef CLEAR_LIMIT
-}
-
-void device_info_set_ptx_level(device_info *info, int ptx_level) {
-    info->ptx_level = ptx_level;
-    /* The warp steps rely on Volta's independent lanes and its match instruction. */
-    info->can.lanes = ptx_level >= 70 ? 32 : 1;
-    info->can.load_paths = ptx_level >= 35;
-    info->can.prefetch_hints = ptx_level >= 80;
-    info->can.cycle_clock = ptx_level > 0;
-}
-
-device_info *device_list_add(device_list *list, const device_backend *backend, int ordinal) {
-    if (list->count == MAX_DEVICES) return NULL;
-    device_info *info = &list->devices[list->count++];
-    device_info_clear(info);
-    snprintf(info->id, sizeof info->id, "%s:%d", backend->prefix, ordinal);
-    return info;
-}
-
 static void add_backend(device_list *list, kernel_dialect dialect) {
     const device_backend *backend = backends[dialect];
     if (backend && backend->enumerate(list) == LW_OK) return;
@@ -73,7 +49,7 @@ static bool matches(const device_info *info, const char *name) {
     if (strcasecmp(name, "cpu") == 0) return !info->is_gpu;
     if (strcasecmp(name, "gpu") == 0) return info->is_gpu;
     return strcasecmp(name, info->id) == 0 ||
-           strcasecmp(name, backends[info->dialect]->prefix) == 0 || strcasestr(info->name, name);
+           strcasecmp(name, dialect_prefix(info->dialect)) == 0 || strcasestr(info->name, name);
 }
 
 /* Usable before not, then a GPU, CUDA, memory of its own and the most multiprocessors. */

@@ -5,11 +5,10 @@
 #include "access/last_use.h"
 #include "access/program.h"
 #include "access/run.h"
+#include "sparse/operands.h"
 
 #include "sparse/arguments.h"
 
-/* Positions have 32 bits, with room for the kernels to count a little past the last. */
-#define MOST_ENTRIES ((u64)4000000000)
 #define LONGEST_SIDE ((u64)1 << 31)
 
 enum { ROW_SIDE, COLUMN_SIDE };
@@ -124,14 +123,3 @@ lw_status matrix_create(lw_device *device, const access_tuning *tuning, const ma
 lw_status matrix_layout_for(lw_matrix *matrix, const layout_kind *kind, layout_use use,
                             const access_tuning *tuning, const operation *op,
                             const matrix_layout **found);
-
-/* Describes an array that must be dense, and have one element in each row if `is_flat`. */
-lw_status describe_dense(lw_device *device, const char *name, const lw_array *array, bool is_flat,
-                         array_view *view);
-
-/* The same for `count` values of any type that the device can compute with. */
-lw_status describe_values(lw_device *device, const lw_array *array, u64 count, array_view *view);
-
-/* The same for a flat array of integers, which may have strides. */
-lw_status describe_integers(lw_device *device, const char *name, const lw_array *array,
-                            array_view *view);

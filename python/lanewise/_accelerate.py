@@ -63,15 +63,11 @@ class Report:
         return "\n".join([head, *lines])
 
 
-def is_forced() -> bool:
-    """The latest accelerate() that has not been undone decides."""
-    return bool(_active) and _active[-1].force
-
-
 def _follow_active() -> None:
-    from . import _accelerate_hooks
+    """The latest accelerate() that has not been undone decides whether calls are forced."""
+    from . import _accelerate_gates, _accelerate_hooks
 
-    _core.force_gates(is_forced())
+    _accelerate_gates.switch(bool(_active), bool(_active) and _active[-1].force)
     if _active:
         _accelerate_hooks.install()
     else:

@@ -19,8 +19,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils._pytree import tree_leaves
 
 from . import _core
-from ._accelerate import is_forced
-from ._accelerate_hooks import compiled_gate
+from ._accelerate_gates import compiled_gate, state
 from ._frameworks import HOST
 
 aten = torch.ops.aten
@@ -153,4 +152,4 @@ class LanewisePass(CustomGraphPass):
             return None
         earlier = "" if self.earlier is None else self.earlier.uuid()
         own = get_hash_for_files((__file__, _core.__file__))
-        return None if earlier is None else (own, is_forced(), earlier)
+        return None if earlier is None else (own, state.is_forced, earlier)

@@ -103,12 +103,6 @@ const char *const *support_files(const workload *w) {
 
 /* ---- The check ---- */
 
-code agreement_function(const element_type *type) {
-    return code_of("%s_agree", !is_printed_as_float(type) ? "integers"
-                               : type->scalar_bytes == 4  ? "floats"
-                                                          : "doubles");
-}
-
 /* A wrong element changes a result by about one step of the data, times the least factor. */
 static double absolute_tolerance(const workload *w) {
     double least = 1;

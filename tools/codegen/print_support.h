@@ -21,8 +21,5 @@ void print_support(printer *p);
 const char *const *support_files(const workload *w);
 bool has_duplicate_stores(const workload *w);
 
-/* The function by which the support kernels tell whether two scalars of a type agree. */
-code agreement_function(const element_type *type);
-
 /* lay_out_a(from, to) and, for an array that is written, restore_a(from, to). */
 void print_conversion(printer p, const candidate *c, int array);

@@ -187,3 +187,9 @@ void print_preamble(printer *p) {
     line(p, "return (long)((bits ^ (bits >> 31)) >> 1);");
     line(p, "}\n");
 }
+
+code agreement_function(const element_type *type) {
+    return code_of("%s_agree", !is_printed_as_float(type) ? "integers"
+                               : type->scalar_bytes == 4  ? "floats"
+                                                          : "doubles");
+}

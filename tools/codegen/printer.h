@@ -63,3 +63,6 @@ const char *axis_type(const printer *p, int axis);
 
 /* What any of the pattern's kernels may use: vector types and the hash. */
 void print_preamble(printer *p);
+
+/* The function by which the support kernels tell whether two scalars of a type agree. */
+code agreement_function(const element_type *type);

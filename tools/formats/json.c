@@ -100,10 +100,6 @@ const char *json_text_or(const json *object, const char *key, const char *otherw
     return text ? text : otherwise;
 }
 
-void json_copy_text(const json *object, const char *key, char *text, size_t size) {
-    if (json_text(object, key)) snprintf(text, size, "%s", json_text(object, key));
-}
-
 size_t json_count(const json *array) {
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }

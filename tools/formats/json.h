@@ -36,8 +36,6 @@ double json_number(const json *object, const char *key);    /* NaN if it is not 
 double json_as_number(const json *value);                   /* likewise */
 const char *json_text(const json *object, const char *key); /* NULL if it is not one */
 const char *json_text_or(const json *object, const char *key, const char *otherwise);
-void json_copy_text(const json *object, const char *key, char *text,
-                    size_t size); /* if it is one */
 size_t json_count(const json *array);
 json *json_item(const json *array, size_t place);
 

@@ -4,19 +4,9 @@
 #include "formats/json_reader.h"
 #include "profile/specification.h"
 
-#include <assert.h>
 #include <string.h>
 
 #define FOLDER "data/cards/"
-
-profile *catalogue_add(catalogue *all, const char *id) {
-    assert(all->cards.count < MOST_LISTED_CARDS);
-    profile *added = &all->cards.items[all->cards.count++].profile;
-    record_clear(&profile_type, added);
-    added->arena = all->arena;
-    added->id = id;
-    return added;
-}
 
 /* A card's id is its file's name, whatever the file says. */
 static lw_status add_file(catalogue *all, const char *path) {

@@ -7,6 +7,8 @@
 #include "profile/names.h"
 #include "profile/profile.h"
 
+#include <assert.h>
+
 enum { MOST_LISTED_CARDS = 512 };
 
 typedef struct {
@@ -27,4 +29,11 @@ lw_status catalogue_open(catalogue *all);
 void catalogue_close(catalogue *all);
 
 /* An empty profile with that id, for the loaders. */
-profile *catalogue_add(catalogue *all, const char *id);
+static inline profile *catalogue_add(catalogue *all, const char *id) {
+    assert(all->cards.count < MOST_LISTED_CARDS);
+    profile *added = &all->cards.items[all->cards.count++].profile;
+    record_clear(&profile_type, added);
+    added->arena = all->arena;
+    added->id = id;
+    return added;
+}

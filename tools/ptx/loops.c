@@ -18,19 +18,6 @@ static bool find_loop(const ptx_kernel *k, const statement *label, size_t first_
     return false;
 }
 
-size_t changes_in(const loop *l, u32 value, const statement **last) {
-    size_t count = 0;
-    for (const statement *s = l->label; s < l->branch; s++) {
-        const operand *destination = destination_of(s);
-        if (!destination) continue;
-        EACH(name, destination->names) {
-            count += name->value == value;
-            if (last && name->value == value) *last = s;
-        }
-    }
-    return count;
-}
-
 /* Other branches may enter at the label, so the loop turns back to a new one. */
 static void edit_loop(rewriter *r, const loop *l) {
     bool has_edits = false, has_moved_array = false;

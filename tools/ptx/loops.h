@@ -13,7 +13,18 @@ typedef struct {
 } loop;
 
 /* How many of the loop's statements set the value. `last` may be NULL. */
-size_t changes_in(const loop *l, u32 value, const statement **last);
+static inline size_t changes_in(const loop *l, u32 value, const statement **last) {
+    size_t count = 0;
+    for (const statement *s = l->label; s < l->branch; s++) {
+        const operand *destination = destination_of(s);
+        if (!destination) continue;
+        EACH(name, destination->names) {
+            count += name->value == value;
+            if (last && name->value == value) *last = s;
+        }
+    }
+    return count;
+}
 
 /* Keeps in a register each cell that the loop updates, where the edits imply __restrict__. */
 void promote_cells(rewriter *r, const loop *l);

@@ -305,5 +305,4 @@ const replay_backend cuda_replay = {.open_device = open_device,
                                     .traits = find_traits,
                                     .build = build,
                                     .select = select_kernel,
-                                    .launch = launch_kernel,
-                                    .observe = cuda_observe};
+                                    .launch = launch_kernel};

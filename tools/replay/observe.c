@@ -1,6 +1,8 @@
 #include "replay/observe.h"
 
+#include "oclgrind/observe.h"
 #include "replay/child.h"
+#include "replay/cuda_replay.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -53,6 +55,18 @@ static void blame_sanitizer(progress *p) {
     }
 }
 
+/* Each runs the launch with its accesses recorded, on a device that it opens itself. */
+typedef lw_status observing(const captured_kernel *kernel, observe_options options, observation *o);
+
+static observing *const observers[API_OPENCL + 1] = {
+#ifdef LANEWISE_CUDA
+    [API_CUDA] = cuda_observe,
+#endif
+#ifdef LANEWISE_OPENCL
+    [API_OPENCL] = observe_in_oclgrind,
+#endif
+};
+
 static lw_status observe_one(progress *p) {
     const captured_kernel *kernel = &p->c->kernels.items[p->at];
     observe_options options = p->options;
@@ -61,7 +75,7 @@ static lw_status observe_one(progress *p) {
     options.avoids_sanitizer = !uses_sanitizer(p);
     report_step("Counting the accesses of %s", kernel->name);
     path_of(p, p->at, path);
-    lw_status status = backend_for(kernel->launch)->observe(kernel, options, &o);
+    lw_status status = observers[kernel->launch->api](kernel, options, &o);
     if (status == LW_OK) status = observation_save(&o, path);
     observation_free(&o);
     return status;

@@ -1,9 +1,9 @@
 /* Replays an OpenCL launch from its source. */
 #include "device/opencl_driver.h"
-#include "oclgrind/observe.h"
 #include "opencl_source/arrays.h"
 #include "opencl_source/rewrite.h"
 #include "opencl_source/traits.h"
+#include "replay/replay.h"
 
 #include <stdlib.h>
 
@@ -278,5 +278,4 @@ const replay_backend opencl_replay = {.open_device = open_device,
                                       .upload = upload_chunks,
                                       .traits = find_traits,
                                       .build = build,
-                                      .launch = launch,
-                                      .observe = observe_in_oclgrind};
+                                      .launch = launch};

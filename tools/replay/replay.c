@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-const replay_backend *backend_for(const captured_launch *launch) {
+static const replay_backend *backend_for(const captured_launch *launch) {
     static const replay_backend *const backends[API_OPENCL + 1] = {
 #ifdef LANEWISE_CUDA
         [API_CUDA] = &cuda_replay,
@@ -36,17 +36,4 @@ void replay_end(replay *r) {
     if (r->places) r->backend->close(r);
     free(r->places);
     r->places = NULL;
-}
-
-/* Chunks that follow each other in the store go in one copy. */
-lw_status upload_chunks(replay *r, size_t region, blob chunks, device_place to) {
-    const u64 bytes = r->kernel->regions.items[region].bytes;
-    for (u64 start = 0, end; start < bytes; start = end) {
-        const char *from = chunk_at(r->kernel, chunks, start / CHUNK_BYTES);
-        for (end = start + CHUNK_BYTES;
-             end < bytes && chunk_at(r->kernel, chunks, end / CHUNK_BYTES) == from + (end - start);)
-            end += CHUNK_BYTES;
-        TRY(lw_write(r->device, to.memory, to.offset + start, from, min_u64(end, bytes) - start));
-    }
-    return LW_OK;
 }

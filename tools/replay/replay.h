@@ -66,15 +66,9 @@ struct replay_backend {
      * from that only in its block and its carve-out. */
     lw_status (*launch)(replay *r, built_kernel *built, const variant *v, const moved_array *moved,
                         size_t moved_count);
-
-    /* Runs the launch with its accesses recorded, on a device that it opens itself. It is called in
-     * a process that makes none of the calls above, perhaps for several kernels in turn. */
-    lw_status (*observe)(const captured_kernel *kernel, observe_options options, observation *o);
 };
 
 extern const replay_backend cuda_replay, opencl_replay;
-
-const replay_backend *backend_for(const captured_launch *launch);
 
 /* Opens the device and makes `places`, for the back end's `open` to follow. The caller ends the
  * replay, even after a failure. */

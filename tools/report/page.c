@@ -3,11 +3,6 @@
 #include "base/embedded.h"
 #include "report/html.h"
 
-void write_device_name(FILE *out, const page_device *device) {
-    HTML(out, "<i class=\"key\"></i>$", device->profile.device.name);
-    if (device->ordinal > 1) fprintf(out, " (%zu)", device->ordinal);
-}
-
 lw_status page_add_result(page *p, const char *source, const json *document, saved_kind kind) {
     const record_reader reader = {source, p->memory};
     if (kind == SAVED_EXPLANATION)
@@ -24,15 +19,6 @@ lw_status page_add_result(page *p, const char *source, const json *document, sav
         record = LIST_ADD(p->memory, p->trials);
     record_clear(type, record);
     return record_read(&reader, type, document, record);
-}
-
-void write_workload(FILE *out, const workload_record *w, const char *device, const char *anchor) {
-    HTML(out, "<h3 id=\"$\"><code>$</code></h3>\n<p class=\"note\">On $. $ threads", anchor,
-         w->pattern, device, show_listed_extents(w->threads).text);
-    EACH(array, w->arrays) {
-        HTML(out, "; $ is $ of $", array->name, show_bytes(array->size_bytes).text, array->type);
-    }
-    fputs(".</p>\n", out);
 }
 
 static void write_one_advice(FILE *out, const char *text, const workload_record *w,

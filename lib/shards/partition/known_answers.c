@@ -1,4 +1,6 @@
-#include "shards/partition/known_answers.h"
+/* Runs the partition's kernels on a small job whose answers the host knows, before their first use.
+ */
+#include "shards/partition/partition.h"
 
 #include "base/hash.h"
 
@@ -163,7 +165,7 @@ static lw_status run_job(const partition *model, partition_job *job, bool *agree
     return place_and_compare(job, false, agrees);
 }
 
-lw_status check_partition(const partition *model) {
+static lw_status check_partition(const partition *model) {
     partition_job *job = calloc(1, sizeof *job);
     if (!job) return FAIL_NO_MEMORY();
     bool agrees = false;
@@ -178,4 +180,13 @@ lw_status check_partition(const partition *model) {
                     lw_error_message());
     device_program_set_verdict(model->program, agrees ? VERDICT_RIGHT : VERDICT_WRONG);
     return LW_OK;
+}
+
+lw_status partition_begin(lw_device *device, const ownership *owners, const array_view *indices,
+                          void *stream, partition *p) {
+    TRY(partition_load(device, owners, indices, stream, p));
+    if (p->tuning.trusts_kernels) return LW_OK;
+    if (device_program_verdict(p->program) == VERDICT_NONE) TRY(check_partition(p));
+    if (device_program_verdict(p->program) == VERDICT_RIGHT) return LW_OK;
+    return fail_miscompiled(device, "the partition by owner");
 }

@@ -1,7 +1,5 @@
 #include "shards/partition/partition.h"
 
-#include "shards/partition/known_answers.h"
-
 #include <math.h>
 
 /* Indices that a thread holds. On a GPU, the most that stay in registers with 32-bit keys. */
@@ -152,18 +150,15 @@ static lw_status load_kernels(partition *p, bool *fits) {
     return LW_OK;
 }
 
-lw_status partition_begin(lw_device *device, const ownership *owners, const array_view *indices,
-                          void *stream, partition *p) {
+lw_status partition_load(lw_device *device, const ownership *owners, const array_view *indices,
+                         void *stream, partition *p) {
     access_state *state;
     TRY(access_state_of(device, &state));
     partition_describe(&state->tuning, owners, indices, stream, p);
     p->device = device, p->state = state;
     for (bool fits = false; !fits;)
         TRY(load_kernels(p, &fits));
-    if (p->tuning.trusts_kernels) return LW_OK;
-    if (device_program_verdict(p->program) == VERDICT_NONE) TRY(check_partition(p));
-    if (device_program_verdict(p->program) == VERDICT_RIGHT) return LW_OK;
-    return fail_miscompiled(device, "the partition by owner");
+    return LW_OK;
 }
 
 /* ---- Steps ---- */

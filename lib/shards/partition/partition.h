@@ -41,6 +41,10 @@ typedef struct {
 lw_status partition_begin(lw_device *device, const ownership *owners, const array_view *indices,
                           void *stream, partition *p);
 
+/* The same, without checking them on known answers. */
+lw_status partition_load(lw_device *device, const ownership *owners, const array_view *indices,
+                         void *stream, partition *p);
+
 /* The two steps of that, for known answers and for a device that is not open. */
 void partition_describe(const access_tuning *tuning, const ownership *owners,
                         const array_view *indices, void *stream, partition *p);

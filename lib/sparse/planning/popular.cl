@@ -1,8 +1,8 @@
 /* Finds the popular columns from a sample of the entries. */
 
 #define MARKS ARRAY_AT(u32, workspace, plan.marks_at)
-#define MARKS_BEFORE ARRAY_AT(u32, workspace, plan.marks_before_at) /* each word, in all the maps \
-                                                                     */
+/* For each word of the maps, the marks in all the words before it. */
+#define MARKS_BEFORE ARRAY_AT(u32, workspace, plan.marks_before_at)
 #define POPULAR ARRAY_AT(u32, order, plan.layout.popular_at)
 
 PLANNING_KERNEL(mark_columns) {

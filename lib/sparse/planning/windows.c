@@ -173,7 +173,7 @@ static lw_status number_popular(planner *p) {
 lw_status plan_windows(planner *p, matrix_layout *layout) {
     planning_arguments *plan = &p->arguments;
     layout_arguments *at = &plan->layout;
-    plan->has_two_passes = layout->kind == &two_passes_layout;
+    plan->has_two_passes = layout->kind->id == LW_LAYOUT_TWO_PASSES;
     const window_limits limits = limits_of_windows(p->tuning, plan->has_two_passes, layout->use);
     at->has_positions = true;
     at->stretch_columns = limits.columns;
@@ -201,6 +201,6 @@ lw_status plan_windows(planner *p, matrix_layout *layout) {
 }
 
 lw_status unpack_windows(planner *p, const matrix_layout *layout) {
-    p->arguments.has_two_passes = layout->kind == &two_passes_layout;
+    p->arguments.has_two_passes = layout->kind->id == LW_LAYOUT_TWO_PASSES;
     return plan_step(p, "unpack_windows", (u64)layout->arrays.quads * 4);
 }

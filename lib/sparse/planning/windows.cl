@@ -122,6 +122,8 @@ DEVICE u32 mixed_place(const planning_arguments plan, BUFFER keys, u32 group, u3
                                           : ((number - popular + 1) * all - 1) / (all - popular));
 }
 
+#define QUAD_OF(type, field) ARRAY_AT(type, order, plan.layout.field)[quad]
+
 /* A thread fills a quad. In one pass, lane l's has its chunk's entries l, l + 32, l + 64 and l +
  * 96, so that each of the warp's four loads of x takes neighbouring columns.
  *
@@ -153,22 +155,20 @@ PLANNING_KERNEL(place_by_groups) {
                 store_value(plan, order + plan.layout.values_at, 4 * quad + j, loads[j].value);
         }
         if (plan.entries.value_bytes == 4)
-            ARRAY_AT(uint4, order, plan.layout.values_at)
-            [quad] = make_uint4((u32)loads[0].value, (u32)loads[1].value, (u32)loads[2].value,
-                                (u32)loads[3].value);
+            QUAD_OF(uint4, values_at) = make_uint4((u32)loads[0].value, (u32)loads[1].value,
+                                                   (u32)loads[2].value, (u32)loads[3].value);
         ((GLOBAL uint4 *)POSITIONS)[quad] =
             make_uint4(positions[0], positions[1], positions[2], positions[3]);
         if (plan.has_two_passes) {
             const u32 target = CHUNKS_BY_SLOTS[by_slots(plan, group)] + earlier;
-            ARRAY_AT(uint2, order, plan.layout.columns_at)
-            [quad] = make_uint2(pack_halves(words[0], words[1]), pack_halves(words[2], words[3]));
+            QUAD_OF(uint2, columns_at) =
+                make_uint2(pack_halves(words[0], words[1]), pack_halves(words[2], words[3]));
             ARRAY_AT(uint2, order, plan.layout.places_at)
             [target * chunk_quads + own] = make_uint2(pack_halves(words[0] >> 16, words[1] >> 16),
                                                       pack_halves(words[2] >> 16, words[3] >> 16));
             if (own == 0) CHUNKS[chunk] = target;
         } else {
-            ARRAY_AT(uint4, order, plan.layout.columns_at)
-            [quad] = make_uint4(words[0], words[1], words[2], words[3]);
+            QUAD_OF(uint4, columns_at) = make_uint4(words[0], words[1], words[2], words[3]);
             if (own == 0)
                 CHUNKS[quad / chunk_quads] =
                     group % plan.layout.stretches * plan.layout.stretch_columns;
