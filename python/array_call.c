@@ -156,8 +156,9 @@ bool call_run(array_call *call) {
     const lw_status status = run_request(r, on_host, call->waits, &is_captured);
     Py_CLEAR(call->workspaces);
     if (PyErr_Occurred()) return false; /* in the framework's allocator */
-    /* After a refusal nothing has changed. Nor has it after a lack of memory, which copies of views
-     * with many gaps may not meet. A rank of a table in shards cannot try again alone. */
+    /* Whether to try again on dense copies. That is safe after a refusal or a lack of memory, since
+     * nothing has changed, and a copy of a view with many gaps may need less memory. A rank of a
+     * table in shards cannot try again alone. */
     if (call->has_views && !r->shards && (status == LW_ERROR_INPUT || status == LW_ERROR_MEMORY))
         return RAISE(unusable_view_error, "%s", lw_error_message());
     if (status != LW_OK) return raise_error(status);

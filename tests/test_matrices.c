@@ -208,8 +208,8 @@ START_TEST(a_direction_takes_about_half_as_much_again_as_csr) {
 START_TEST(a_small_matrix_has_short_parts_or_none) {
     const operands o = draw_operands();
     matrix_tuning *shapes = &use_shape(OWN_SHAPE)->matrix;
-    shapes->fewest_pieces = shapes->fewest_slots = ENTRIES;
-    shapes->shortest_piece = shapes->shortest_slot = 20;
+    shapes->fewest_segments = shapes->fewest_slots = ENTRIES;
+    shapes->shortest_segment = shapes->shortest_slot = 20;
     lw_matrix *m;
     assert_ok(lw_matrix_create(test_device(), SIDE, SIDE, o.rows, o.columns, NULL, NULL, &m));
     for (int turn = 0; turn < 2; turn++) {

@@ -13,7 +13,8 @@ static u64 magnitude(i64 stride) {
     return stride < 0 ? -(u64)stride : (u64)stride;
 }
 
-/* An axis that is one run of neighbouring elements, on its own, is no layout at all. */
+/* A single axis of neighbouring elements is a dense array, which the kernels address without axes.
+ */
 static void drop_dense_axis(array_view *view) {
     if (view->axes == 1 && view->layout.strides[0] == view->element_bytes) view->axes = 0;
 }

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* By the fewest launches that they take, so that a small call need not cost them all. */
+/* In order of the fewest launches that they take. A small call can then stop before it has costed
+ * them all. */
 static const struct {
     const access_strategy *strategy;
     const char *name;
@@ -24,7 +25,7 @@ static const struct {
 
 /* The library's own limit is never below this, so that a small call is one piece. */
 #define SMALLEST_USUAL_LIMIT (64 * KIB)
-/* Nor is any limit, where sums cannot be collected without workspace. */
+/* Even the caller's limit is raised to this, where sums cannot be collected without workspace. */
 #define SMALLEST_NEEDED_LIMIT KIB
 
 const char *strategy_name(lw_strategy id) {

@@ -95,7 +95,7 @@ static lw_status check_arithmetic(const device_info *info, const operation *op) 
     return LW_OK;
 }
 
-/* Swaps in the reducer that keeps the call's promises, where the simplest one does not. */
+/* A deterministic call, or a set of whole rows, needs another reducer than the simplest one. */
 static void keep_promises(operation *op) {
     const bool deterministic = op->options.deterministic;
     if (op->reduce->rounds && type_is_float(op->table.type) && deterministic)

@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-/* Short of memory, a call fails rather than read its indices more often than this. */
+/* With too little memory, a call makes more passes over its indices. Past this many it fails
+ * instead. */
 enum { MOST_PASSES_WHEN_SHORT = 64 };
 
 static void destroy_state(lw_device *device, void *attached) {

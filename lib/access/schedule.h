@@ -46,7 +46,8 @@ struct access_strategy {
     lw_strategy id;
     /* Fills the schedule for its `piece`. Returns why it cannot serve the operation, or NULL. */
     const char *(*lay_out)(schedule *s);
-    /* For one piece, in the unit of access_costs. INFINITY leaves it to those who ask for it. */
+    /* For one piece, in the unit of access_costs. With INFINITY it runs only when a caller names
+     * it. */
     double (*cost)(const schedule *s);
     /* Adds the strategy's files and macros. */
     void (*describe_program)(const schedule *s, program_builder *program);

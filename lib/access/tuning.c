@@ -70,15 +70,15 @@ static const tuned_value table[] = {
     SHAPE(near_steps_percent, 85, 85),
 
     /* Sparse products: the fastest of the values that bench/sparse.py --set timed, with float32. */
-    MATRIX(fewest_pieces, 1 << 15, 1),
-    MATRIX(shortest_piece, 32, 4096),
-    MATRIX(longest_piece, 2048, 4096),
+    MATRIX(fewest_segments, 1 << 15, 1),
+    MATRIX(shortest_segment, 32, 4096),
+    MATRIX(longest_segment, 2048, 4096),
     MATRIX(length_step, 16, 0),
-    MATRIX(piece_batch, 4, 1),
+    MATRIX(segment_batch, 4, 1),
     MATRIX(vector_bytes, 16, 256),
     MATRIX(slice_bytes, 256, 1 << 30),
     MATRIX(turns, 8, 1),
-    MATRIX(short_piece, 3, 0),
+    MATRIX(short_row, 3, 0),
     MATRIX(fewest_slots, 1 << 17, 1),
     MATRIX(shortest_slot, 16, 255),
     MATRIX(longest_slot, 128, 255),
@@ -165,13 +165,13 @@ static const tuned_value table[] = {
     COST(run_miss, 67, 1300),
     COST(sample_launches, 2.1, 190),
 
-    /* From a prototype's gains on an H100, with tables of 256 KiB to 4 MiB. */
+    /* Chosen so that ordered tiles serve tables of 256 KiB to 4 MiB, where they gain on an H100. */
     COST(ordering_step, 9, 90),
 
     /* For the doubt about these costs on another device. Fitted costs need none. */
     COST(binning_margin, 1.15, 1.15),
-    /* It pays if one call in that many has indices that suit the direct kernel, and adds about a
-     * tenth at most to the others. */
+    /* The sample is taken if it could save this many times its cost. It then pays if one call in
+       that many suits the direct kernel, and adds at most about a tenth to the others. */
     COST(sample_return, 8, 8),
     /* The direct gather under Zipf's law: the caches keep more than a stretch of the sample sees.
      */
@@ -200,8 +200,9 @@ static void describe_gpu(const device_info *info, access_tuning *tuning) {
                            : tuning->stream_resident;
     tuning->shared_bytes = (u32)shared;
     tuning->loading_bytes = (u32)(shared > 200 * KIB ? shared - 32 * KIB : shared);
-    /* A cache in two halves keeps what both halves read twice. OpenCL drivers report an L1 or a sum
-     * of them, so there a large card's cache is assumed. */
+    /* An H100's L2 has two halves, and each keeps its own copy of what it reads, so about half of
+     * the size counts. OpenCL drivers report an L1, or the sum of those, so there a large card's
+     * cache is assumed. */
     set_gpu_cache(tuning, info->can.trusted_cache ? (u64)limits->cache_bytes * 11 / 20
                                                   : (u64)tuning->units * 208 * KIB);
     tuning->costs.cache_bytes = (double)tuning->cache_bytes;

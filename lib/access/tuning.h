@@ -9,21 +9,22 @@ enum { CACHE_LINE_BYTES = 128, FETCH_BYTES = 64 /* that a miss brings in */ };
 /* For sparse products. lib/sparse/arguments.h explains the words. */
 typedef struct {
     /* Whole rows. */
-    /* A hub is cut as if to make about so many pieces of the matrix, within these two lengths. */
-    u32 fewest_pieces, shortest_piece, longest_piece;
-    u32 length_step;   /* pieces are ordered by their length over this; 0 leaves them in order */
-    u32 piece_batch;   /* entries whose loads a thread keeps in flight */
+    /* A hub is cut as if to make about so many segments of the matrix, within these two lengths. */
+    u32 fewest_segments, shortest_segment, longest_segment;
+    u32 length_step;   /* segments are ordered by their length over this; 0 leaves them in order */
+    u32 segment_batch; /* entries whose loads a thread keeps in flight */
     u32 vector_bytes;  /* of a row of x, for each thread */
     u32 slice_bytes;   /* of a row of x, for each sweep over the matrix */
-    u32 narrow_bytes;  /* threads share a piece's entries if a row of x has no more than this */
+    u32 narrow_bytes;  /* threads share a segment's entries if a row of x has no more than this */
     u32 deepest_team;  /* the most that do so */
     u32 rows_resident; /* blocks on a unit */
     u32 small_hub_parts;
-    /* A team takes `turns` pieces if rows are usually shorter than this, and there are so many. */
-    u32 turns, short_piece, rows_for_turns;
+    /* A team takes `turns` segments, one after another, if the mean row is shorter than `short_row`
+     * and there are at least `rows_for_turns` rows. */
+    u32 turns, short_row, rows_for_turns;
 
     /* Windows. */
-    u32 fewest_slots, shortest_slot, longest_slot; /* as for pieces; the last is at most 255 */
+    u32 fewest_slots, shortest_slot, longest_slot; /* as for segments; the last is at most 255 */
     u32 one_pass_bytes, two_pass_bytes;
     u32 packed_pass_bytes; /* less, to leave L1 room for the popular columns */
     u32 chunk_columns;     /* that one chunk can reach: a power of two, at most 2^16 */
@@ -36,12 +37,13 @@ typedef struct {
 
     /* The choice. */
     u32 fewest_entries; /* for a layout with windows */
-    /* The same if rows are usually this long, since a window then has few slots to add into. */
+    /* A matrix whose rows have `long_row` entries or more needs `long_rows_entries` instead. Its
+     * windows have few slots, so threads that add into them collide. */
     u32 long_row, long_rows_entries;
     u32 widest_slot;      /* in bytes, for a layout with windows */
     u32 two_pass_percent; /* lines of x for each 100 entries, above which two passes are better */
-    /* Popular columns are packed if the matrix has so many entries, those columns have this share
-     * of them, and one pass would read so many lines for each 100. */
+    /* Popular columns are packed if the matrix has `packing_entries`, those columns have
+     * `popular_percent` of them, and one pass would read `packing_percent` lines for each 100. */
     u32 packing_entries, popular_percent, packing_percent;
 } matrix_tuning;
 

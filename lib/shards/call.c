@@ -79,7 +79,7 @@ lw_status call_serve(shards_call *call, lw_status own, route *r) {
     call->may_retry = false;
     shards->report = (lw_shards_report){.keys = route_keys(r), .pieces = r->pieces};
     const lw_status status = agree(call, pipeline_run(call, r));
-    /* Some rows may have changed, which a lack of memory promises that none has. */
+    /* LW_ERROR_MEMORY promises that no row has changed, and by now some may have. */
     return status == LW_ERROR_MEMORY ? LW_ERROR_DEVICE : status;
 }
 

@@ -18,17 +18,17 @@ static u64 sent_row_bytes(const shards_call *call, const route *r) {
 
 /* ---- Where a piece's keys and rows lie ---- */
 
-static device_place twin_for(const shards_call *call, int first, u32 piece) {
-    return (device_place){call->shards->buffers[first + (int)(piece % TWINS)].memory};
+static device_place alternate_for(const shards_call *call, int first, u32 piece) {
+    return (device_place){call->shards->buffers[first + (int)(piece % ALTERNATES)].memory};
 }
 
 static device_place asked_keys(const shards_call *call, const route *r, u32 piece) {
-    if (!r->asked.memory) return twin_for(call, ASKED_KEYS, piece);
+    if (!r->asked.memory) return alternate_for(call, ASKED_KEYS, piece);
     return (device_place){r->asked.memory, r->received_before[piece] * key_bytes_of(call->shards)};
 }
 
 static device_place own_rows(const shards_call *call, const route *r, u32 piece) {
-    if (route_moves_pieces(call, r)) return twin_for(call, OWN_ROWS, piece);
+    if (route_moves_pieces(call, r)) return alternate_for(call, OWN_ROWS, piece);
     return (device_place){call->shards->buffers[OWN_ROWS].memory,
                           r->sent_before[piece] * sent_row_bytes(call, r)};
 }
@@ -47,7 +47,7 @@ static step serving(const shards_call *call, const route *r, u32 piece) {
                   call->terms.op,
                   call->shard,
                   {keys.memory, length, call->shards->owners.sent_type, 1, keys.at},
-                  rows_at(call, r, twin_for(call, SERVED_ROWS, piece), length),
+                  rows_at(call, r, alternate_for(call, SERVED_ROWS, piece), length),
                   route_order(call, r, piece),
                   .is_deterministic = call->terms.is_deterministic,
                   .brings_sums = sent_row_type(call, r->has_merged) != call->shard.type};
@@ -104,11 +104,13 @@ static lw_status reserve_buffers(const shards_call *call, const route *r) {
     const u64 row_bytes = sent_row_bytes(call, r);
     const u64 own = longest_piece(r, r->sent_before), asked = longest_piece(r, r->received_before);
     const bool moves_pieces = route_moves_pieces(call, r);
-    for (u32 twin = 0; twin < min_u64(r->pieces, TWINS); twin++) {
+    for (u32 alternate = 0; alternate < min_u64(r->pieces, ALTERNATES); alternate++) {
         if (!r->asked.memory)
-            TRY(buffer_reserve(device, &buffers[ASKED_KEYS + twin], asked * key_bytes_of(shards)));
-        TRY(buffer_reserve(device, &buffers[SERVED_ROWS + twin], asked * row_bytes));
-        if (moves_pieces) TRY(buffer_reserve(device, &buffers[OWN_ROWS + twin], own * row_bytes));
+            TRY(buffer_reserve(device, &buffers[ASKED_KEYS + alternate],
+                               asked * key_bytes_of(shards)));
+        TRY(buffer_reserve(device, &buffers[SERVED_ROWS + alternate], asked * row_bytes));
+        if (moves_pieces)
+            TRY(buffer_reserve(device, &buffers[OWN_ROWS + alternate], own * row_bytes));
     }
     if (!moves_pieces) TRY(buffer_reserve(device, &buffers[OWN_ROWS], route_keys(r) * row_bytes));
     TRY(link_reserve(&shards->link, OUTGOING, (gathers(call) ? asked : own) * row_bytes));
@@ -173,7 +175,7 @@ static void work_on_link(pipeline *line, u32 round) {
     if (!piece_at(line, round, gathers(call) ? 2 : 1, &piece)) return;
     const u64 bucket = (u64)piece * shards->owners.ranks;
     const parcels own = {own_rows(call, r, piece), r->sent + bucket};
-    const parcels served = {twin_for(call, SERVED_ROWS, piece), r->received + bucket};
+    const parcels served = {alternate_for(call, SERVED_ROWS, piece), r->received + bucket};
     note(line, link_transfer(&shards->link, gathers(call) ? served : own,
                              gathers(call) ? own : served, sent_row_bytes(call, r)));
 }

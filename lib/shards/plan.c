@@ -11,7 +11,8 @@ struct lw_shards_plan {
     lw_shards *shards;
     u64 number;
     lw_array indices;
-    /* By what the call that made each demanded. One that has not been made has no pieces. */
+    /* One route for each kind of merging that a call may demand. One that has not been made yet has
+     * no pieces. */
     route routes[MERGINGS];
 };
 

@@ -98,7 +98,8 @@ static u64 keys_per_piece(const shards_call *call) {
 static u32 pieces_for(const shards_call *call, u64 keys) {
     const u64 slices = 1U << call->shards->owners.slice_bits;
     const u64 pieces = clamp_u64(divide_up(keys, keys_per_piece(call)), 1, slices);
-    /* Pieces of only a few slices are even only if each has the same number. */
+    /* When each piece has only a few slices, they must all have the same number to be of even size.
+     */
     return (u32)(pieces > slices / 8 ? power_of_two_above(pieces) : pieces);
 }
 
@@ -176,7 +177,8 @@ lw_status route_agree(shards_call *call, lw_status own, partition *p, route *mad
     return LW_OK;
 }
 
-/* Otherwise a scatter must widen or repeat them. */
+/* False if the values must first be widened or repeated, which only a scatter into their slots can
+ * do. */
 static bool sends_values_as_given(const shards_call *call, const route *r) {
     return call->data.type == sent_row_type(call, r->has_merged) && call->data.length == r->count;
 }

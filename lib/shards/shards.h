@@ -33,13 +33,14 @@ typedef struct {
     kept_order *orders;
 } route;
 
-/* While one piece is served, the next one is on its way, so each of these buffers has a twin. */
-enum { TWINS = 2 };
+/* While one piece is served, the next one is on its way, so each of these buffers has two
+ * alternates. */
+enum { ALTERNATES = 2 };
 enum {
     ASKED_KEYS,
-    SERVED_ROWS = ASKED_KEYS + TWINS, /* that this rank's shard gives or takes */
-    OWN_ROWS = SERVED_ROWS + TWINS,   /* of its own indices, in the order of their slots */
-    WORKSPACE = OWN_ROWS + TWINS,
+    SERVED_ROWS = ASKED_KEYS + ALTERNATES, /* that this rank's shard gives or takes */
+    OWN_ROWS = SERVED_ROWS + ALTERNATES,   /* of its own indices, in the order of their slots */
+    WORKSPACE = OWN_ROWS + ALTERNATES,
     MERGING_MEMORY,
     TABLE_BUFFERS
 };

@@ -72,7 +72,8 @@ lw_status step_queue(const shards_call *call, const step *s) {
     prepared_step ready;
     if (s->indices.length == 0) return LW_OK;
     TRY(prepare(call, s, &ready));
-    /* Not before the choice, which must be the one that step_prepare made. */
+    /* The workspace is given only now. Otherwise it could change the strategy from the one that
+     * step_prepare chose. */
     ready.op.options.workspace = workspace->memory;
     ready.op.options.workspace_bytes = workspace->bytes;
     void *order = s->order && ready.call.schedule.is_planned ? s->order->memory.memory : NULL;

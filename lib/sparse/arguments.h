@@ -7,7 +7,7 @@
  *   slot      where terms are summed. The rows come first, and then the hubs' parts
  *   period    for windows, slots are numbered anew: each period has some rows and then some parts,
  *             so that every window gets its share of the hubs' entries
- *   piece     in whole rows: one slot's entries, which lie side by side
+ *   segment   in whole rows: one slot's entries, which lie side by side
  *   window    a stretch of slots, or of columns, that a block holds in shared memory
  *   group     the entries of one window of slots and one stretch of columns
  *   quad      four entries, which a thread loads at once
@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     u32 first, length, slot;
-} row_piece;
+} row_segment;
 
 typedef struct {
     u32 parts, hubs[2];
@@ -58,7 +58,7 @@ typedef struct {
      * columns, in 16 bits. */
     u64 columns_at;
     u64 values_at, positions_at;
-    u64 pieces_at;
+    u64 segments_at;
     u64 first_slots_at, first_quads_at; /* of each window of slots, and past the last */
     u64 lengths_at;                     /* a byte for each row: its entries, if it is no hub */
     /* For each chunk. One pass keeps its first column. Two passes keep where its terms go, since
@@ -82,9 +82,9 @@ typedef struct {
     layout_arguments layout;
     u64 values_at, u_at, out_at, winners_at; /* in the caller's buffers */
     u64 parts_at, terms_at, packed_at;       /* in the workspace */
-    /* A piece's team of threads: `across` vectors of a row of x, and `depth` entries at once. */
+    /* A segment's team of threads: `across` vectors of a row of x, and `depth` entries at once. */
     u32 across, depth;
-    u32 block_pieces;
+    u32 block_segments;
     u32 large_hub_blocks;
 } product_arguments;
 
@@ -103,14 +103,14 @@ typedef struct {
     coordinate_arguments entries; /* with the sides as this layout sees them */
     /* In the workspace. */
     hub_arguments found;
-    u64 starts_at, pieces_at, deals_at;
+    u64 starts_at, segments_at, deals_at;
     u64 marks_at, marks_before_at;
     /* In the buffer of keys. The last four have a word for each group, and one more. */
     u64 keys_at, loads_at, first_slots_at;
     u64 group_starts_at, group_chunks_at, chunks_by_slots_at, group_leads_at;
     u32 longest, small_hub_parts, length_step;
     u32 slots, granule_slots;
-    u32 makes_pieces, has_two_passes;
+    u32 makes_segments, has_two_passes;
     u32 column_shift, fine_bits; /* a key's lowest bits hold its column, less some of the last */
     u32 sample_step, map_words;
     u32 unused;

@@ -1,4 +1,4 @@
-/* Embedding bags: whole rows, cut into pieces in the call's own workspace. The host never learns
+/* Embedding bags: whole rows, cut into segments in the call's own workspace. The host never learns
  * how many hubs there are, so it launches for the most that there can be.
  *
  * Bags lie in order as they are given. Their transpose is sorted first, as a matrix would be. */
@@ -49,7 +49,7 @@ static void lay_out(bags_call *bags) {
         .kind = &whole_rows_layout,
         .census = reserve_rows(&bags->planning, call->out.length, call->entries, true, used)};
     plan->layout = (layout_arguments){.hubs = plan->found,
-                                      .pieces_at = plan->pieces_at,
+                                      .segments_at = plan->segments_at,
                                       .rows = plan->layout.rows,
                                       .has_positions = transposes};
     plan->layout.columns_at = reserve(used, sorted_bytes);

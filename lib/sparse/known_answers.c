@@ -122,7 +122,7 @@ static void shape_job(sample_run *t) {
     matrix_tuning *shapes = &t->tuning.matrix;
     t->tuning.trusts_kernels = true;
     t->tuning.units = 2, t->tuning.resident = 1;
-    shapes->longest_piece = shapes->longest_slot = 9;
+    shapes->longest_segment = shapes->longest_slot = 9;
     shapes->small_hub_parts = 4;
     shapes->fewest_entries = UINT32_MAX;
     shapes->chunk_columns = 32;

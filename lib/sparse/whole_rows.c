@@ -1,4 +1,4 @@
-/* The layout of whole rows: entries in row order, cut into pieces. It serves every call. */
+/* The layout of whole rows: entries in row order, cut into segments. It serves every call. */
 #include "sparse/planning/rows.h"
 #include "sparse/product.h"
 
@@ -25,19 +25,19 @@ static void reserve_arrays(planner *p, u64 *used) {
     at->values_at = at->is_paired ? at->columns_at + sizeof(u32)
                                   : reserve(used, (u64)entries.count * entries.value_bytes);
     at->positions_at = reserve(used, at->has_positions ? words : 0);
-    at->pieces_at = reserve(used, p->arguments.slots * sizeof(row_piece));
+    at->segments_at = reserve(used, p->arguments.slots * sizeof(row_segment));
 }
 
-static lw_status order_pieces(planner *p) {
+static lw_status order_segments(planner *p) {
     planning_arguments *plan = &p->arguments;
     plan->length_step = plan->slots > 1 ? p->tuning->matrix.length_step : 0;
     if (plan->length_step) {
         TRY(planner_borrow(p, PLAN_KEYS, (u64)plan->slots * sizeof(u32)));
-        TRY(plan_step(p, "key_pieces", plan->slots));
+        TRY(plan_step(p, "key_segments", plan->slots));
         TRY(sort_keys(p, place_in(p, PLAN_KEYS, 0), plan->slots,
                       plan->longest / plan->length_step + 1));
     }
-    return plan_step(p, "place_pieces", plan->slots);
+    return plan_step(p, "place_segments", plan->slots);
 }
 
 static lw_status order_entries(planner *p) {
@@ -59,7 +59,7 @@ static lw_status plan_rows(planner *p, matrix_layout *layout) {
     reserve_arrays(p, &layout->bytes);
     TRY(allocate_layout(p, layout));
     TRY(plan_step(p, "place_by_rows", plan->entries.count));
-    return order_pieces(p);
+    return order_segments(p);
 }
 
 static lw_status unpack(planner *p, const matrix_layout *layout) {
@@ -73,21 +73,21 @@ static u64 usual_length(const product_call *call) {
     return call->entries / max_u64(call->layout->arrays.rows, 1);
 }
 
-/* Threads share a piece's entries where a row of x is too narrow to give them a sector. It decides
- * the order of a sum, so it must not depend on where the arrays lie. */
+/* Threads share a segment's entries where a row of x is too narrow to give them a sector. It
+ * decides the order of a sum, so it must not depend on where the arrays lie. */
 static u32 team_depth(const product_call *call) {
     const matrix_tuning *shapes = &call->tuning.matrix;
     const array_view *x = &call->op.table;
     if (array_row_bytes(x) > shapes->narrow_bytes) return 1;
     const u64 most =
         min_u64(shapes->deepest_team, call->tuning.lanes / power_of_two_above(x->width));
-    return (u32)power_of_two_below(min_u64(most, 2 * usual_length(call) / shapes->piece_batch));
+    return (u32)power_of_two_below(min_u64(most, 2 * usual_length(call) / shapes->segment_batch));
 }
 
-/* A small matrix needs all its pieces at once to fill the device. */
+/* A small matrix needs all its segments at once to fill the device. */
 static u32 turns_of(const product_call *call) {
     const matrix_tuning *shapes = &call->tuning.matrix;
-    const bool is_short = !call->is_dot && usual_length(call) < shapes->short_piece;
+    const bool is_short = !call->is_dot && usual_length(call) < shapes->short_row;
     return is_short && call->layout->arrays.rows >= shapes->rows_for_turns ? shapes->turns : 1;
 }
 
@@ -127,12 +127,13 @@ static void lay_out(product_call *call) {
                   ? min_u64(power_of_two_above(row_vectors(call)), tuning->lanes / product->depth)
                   : slice_vectors(call));
     const u32 members = schedule_span(&call->schedule) / schedule_batch(&call->schedule);
-    product->block_pieces = (u32)max_u64(members / (product->across * product->depth), 1);
+    product->block_segments = (u32)max_u64(members / (product->across * product->depth), 1);
 }
 
 static void describe_program(const product_call *call, program_builder *program) {
     const matrix_tuning *shapes = &call->tuning.matrix;
-    /* Any other kernel needs half as many registers again. */
+    /* Only a plain product of float32 fits the most blocks. The others need 1.5 times its
+     * registers. */
     const bool is_light = !call->is_dot && !call->is_bags && !call->winners.type &&
                           call->op.table.type == type_about(LW_FLOAT32);
     program_add_macro(program, "BAGS", call->is_bags);
@@ -140,22 +141,22 @@ static void describe_program(const product_call *call, program_builder *program)
     program_add_macro(program, "DEEP", call->share.depth > 1);
     program_add_macro(program, "WIDE_DOTS", call->is_dot && call->out.type != call->op.table.type);
     program_add_macro(program, "TURNS", call->share.turns);
-    program_add_macro(program, "PIECE_BATCH", shapes->piece_batch);
+    program_add_macro(program, "SEGMENT_BATCH", shapes->segment_batch);
     program_add_macro(program, "ROWS_RESIDENT",
                       is_light ? shapes->rows_resident
                                : divide_up(2 * (u64)shapes->rows_resident, 3));
     program_add_file(program, "access/kernels/warp.cl");
-    program_add_file(program, "sparse/kernels/pieces.cl");
+    program_add_file(program, "sparse/kernels/segments.cl");
     program_add_file(program, call->is_dot ? "sparse/kernels/sampled_dot.cl"
                                            : "sparse/kernels/whole_rows.cl");
 }
 
 static void list_launches(const product_call *call, launch_list *list) {
     const product_arguments *product = &call->arguments;
-    const u64 pieces = (u64)product->layout.rows + call->layout->census.parts;
+    const u64 segments = (u64)product->layout.rows + call->layout->census.parts;
     kernel_launch *launch =
         add_product_launch(call, list, call->is_dot ? "sample_dots" : "sum_rows",
-                           divide_up(pieces, (u64)product->block_pieces * call->share.turns),
+                           divide_up(segments, (u64)product->block_segments * call->share.turns),
                            call->tuning.stream_threads, 0);
     if (!call->is_dot) launch->shape.blocks[1] = divide_up(row_vectors(call), product->across);
 }

@@ -52,7 +52,8 @@ def remove() -> None:
     if _compiler_pass is not None:
         _compiler_pass.remove()
     _removed_gates.extend(
-        torch.library.get_kernel(operator_named(name), torch._C.DispatchKey.BackendSelect) for name in KERNELS
+        torch.library.get_kernel(operator_named(name), torch._C.DispatchKey.BackendSelect)
+        for name in KERNELS
     )
     _library._destroy()
     _library = None

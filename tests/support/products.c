@@ -12,10 +12,10 @@ access_tuning *use_matrix_shape(block_shape shape) {
     matrix_tuning *m = &tuning->matrix;
     if (shape == OWN_SHAPE) return tuning;
     tuning->costs = tuning_for(device_about(test_device())).costs;
-    m->longest_piece = m->longest_slot = 30, m->shortest_piece = m->shortest_slot = 20;
-    m->fewest_pieces = m->fewest_slots = UINT32_MAX, m->small_hub_parts = 5;
-    m->length_step = 4, m->piece_batch = 2, m->vector_bytes = 16, m->slice_bytes = 64;
-    m->turns = 3, m->short_piece = 32, m->rows_for_turns = 0;
+    m->longest_segment = m->longest_slot = 30, m->shortest_segment = m->shortest_slot = 20;
+    m->fewest_segments = m->fewest_slots = UINT32_MAX, m->small_hub_parts = 5;
+    m->length_step = 4, m->segment_batch = 2, m->vector_bytes = 16, m->slice_bytes = 64;
+    m->turns = 3, m->short_row = 32, m->rows_for_turns = 0;
     m->narrow_bytes = 16, m->deepest_team = 8;
     m->one_pass_bytes = m->two_pass_bytes = 384, m->chunk_columns = 128;
     m->one_pass_quads = m->two_pass_quads = 2, m->spread_waves = 1;

@@ -25,5 +25,5 @@ bool is_clearly_hex(const hex_evidence *evidence);
 /* True when so many values look decimal that it is not worth reading on. */
 bool is_clearly_not_hex(const hex_evidence *evidence);
 
-/* As C1 is, above ids of eight digits. */
+/* Whether the first value may be the column's name, as "C1" is above ids of eight digits. */
 bool may_begin_with_name(const hex_evidence *evidence);

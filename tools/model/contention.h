@@ -4,8 +4,8 @@
 
 #include "model/stretch.h"
 
-/* The probe's random reads past an H100's L1 gain one a clock for each such run in a small table.
- */
+/* On an H100, random reads of a small table that pass L1 are served at one a clock for each stretch
+ * of this size. */
 enum { RUN_BYTES = 512 };
 
 enum { QUEUE_SLOTS = 65537 };

@@ -2,6 +2,6 @@
 
 #include "replay/replay.h"
 
-/* The `observe` of OpenCL's replays. It needs no device. */
+/* Records the accesses of an OpenCL launch. It needs no device. */
 lw_status observe_in_oclgrind(const captured_kernel *kernel, observe_options options,
                               observation *o);

@@ -223,8 +223,9 @@ static void add_memory(const analysis *a) {
     drop_if_above_peak(a, &level->write_bytes_per_s);
 }
 
-/* The latency that spreading the same lines adds, on top of a base, makes a curve like a cache's. A
- * GPU's steps are a few percent of its L2's latency, so its base is a part of that. */
+/* The latency that spreading the same lines adds is put on top of a base, so that the curve looks
+ * like a cache's and the same code finds its steps. A GPU's steps are a few percent of its L2's
+ * latency, so its base is a part of that. */
 static tlb_profile *find_tlb(const analysis *a) {
     series spread, packed;
     latency_step steps[MOST_STEPS];

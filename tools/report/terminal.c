@@ -91,7 +91,8 @@ void show_progress(const char *step) {
     char text[77];
     snprintf(text, sizeof text, "%s", step ? step : "");
     blank_controls(text);
-    /* Past stderr, which would blank these control codes. */
+    /* Written straight to the descriptor, since the filter on stderr would blank these control
+     * codes. */
     if (isatty(STDERR_FILENO)) dprintf(STDERR_FILENO, "\r\033[K%s%s", text, step ? "..." : "");
 }
 

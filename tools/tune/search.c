@@ -273,7 +273,8 @@ static lw_status tune_settings(search *s) {
     return LW_OK;
 }
 
-/* The least of many noisy times is too low, so those that matter are timed again, for longer. */
+/* The fastest of many noisy times is partly luck, so the candidates that matter are timed again,
+ * for longer. */
 static lw_status confirm_finalists(search *s) {
     enum { FINALISTS = 4 };
     trial_rank(s->w, s->t);

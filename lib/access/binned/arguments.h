@@ -5,7 +5,8 @@
 #define TALLY_SLOTS (2 * STRETCH_LENGTH)
 #define TRANSPOSE_SIDE 64
 #define TRANSPOSE_PITCH (TRANSPOSE_SIDE + 2)
-/* Of a row of starts. It is whole sectors, since the cache is slow to write a part of one. */
+/* The length of a row of starts. It fills whole sectors, since the cache is slow to write a part of
+ * one. */
 #define STARTS_PITCH(starts) (((starts) + 15) / 16 * 16)
 
 /* Each kernel whose blocks claim tasks has a counter of its own. */

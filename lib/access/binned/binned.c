@@ -173,7 +173,8 @@ static void list_ordering(const schedule *s, launch_list *list) {
     WITH(l.binned, add_launch(s, list, "sample_locality", SAMPLE_STRETCHES, s->tuning->threads,
                               binned->is_sampled ? TALLY_SLOTS * (u32)sizeof(u32) : 0,
                               USES_INDICES | USES_WORKSPACE | USES_ORDER));
-    /* The direct way is the shorter, so it is the one that should not wait for the host. */
+    /* The direct kernels go first. They finish soonest, so waiting for the host would cost them
+     * most. */
     if (binned->is_sampled && queues_direct_way(s)) list_direct_way(&l);
     add_large_blocks(&l, "bin_tiles", binned->tiles, bin_space(s), USES_INDICES | USES_DATA);
     u64 squares =

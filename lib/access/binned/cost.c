@@ -49,7 +49,8 @@ static double idle_threads_factor(const schedule *s) {
     return fmax(fmin(idling, MOST_IDLING), 1);
 }
 
-/* Shared memory has atomics for 32-bit integers, as which a min or a max compares floats too. */
+/* Shared memory has atomic instructions for 32-bit integers. A min or a max of floats uses those
+ * too. */
 static double summing_step(const schedule *s) {
     const bool adds_floats = s->reduce->rounds && type_is_float(s->op->table.type);
     const bool is_atomic = schedule_reduces(s, REDUCES_NOTHING) ||

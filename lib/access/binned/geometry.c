@@ -38,8 +38,9 @@ static u32 window_room(const schedule *s) {
     return (takes_all ? schedule_shared_room(s) : loading_room(s)) - SPARE_BYTES;
 }
 
-/* As large as fits, since runs grow with windows; then evened out, so that the last wave of blocks
- * is full and, in a small table, skew can be shared out. */
+/* Larger windows give longer runs, so this starts from the largest that fits. It then evens them
+ * out, so that the last wave of blocks is full, and so that a small table has enough windows to
+ * share out skewed indices. */
 static u64 shared_window_length(const schedule *s) {
     const access_tuning *tuning = s->tuning;
     const u64 rows = s->op->table.length, blocks = resident_blocks(s);

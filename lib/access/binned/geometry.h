@@ -15,12 +15,12 @@ static inline u32 row_cells(const schedule *s) {
     return (u32)s->op->table.width;
 }
 
-/* window.cl gives the reason. */
+/* The lanes that serve one row. window.cl says why they may be more than its cells. */
 static inline u32 row_lanes(const schedule *s) {
     return s->reduce ? (u32)power_of_two_above(row_cells(s)) : row_cells(s);
 }
 
-/* Of those that take all of shared memory. */
+/* How many blocks run at once, if each takes all of shared memory. */
 static inline u64 resident_blocks(const schedule *s) {
     return (u64)s->tuning->units * s->tuning->resident;
 }

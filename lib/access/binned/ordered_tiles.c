@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Its first quads then put two indices in each window. */
+/* With this many windows, the threads' first quads put about two indices in each. */
 enum { WINDOWS_PER_THREAD = 2 };
 
 static u64 space_of(const schedule *s) {

@@ -47,7 +47,8 @@ DEVICE bool has_item(u32 present, u32 k) {
     return (i32)ITEM_PLACE(k) < (i32)(present - 4 * thread_id());
 }
 
-/* Only with SKIPS does it set `bad`. Otherwise the tile's counts tell that at no cost. */
+/* It sets `bad` only with SKIPS. Otherwise a bad index shows at no cost, in the count of the window
+ * after the last. */
 DEVICE table_key key_from(const call_arguments call, loaded_index index, bool *bad) {
     *bad |= SKIPS && is_out_of_range(call, index);
     return key_of(call, index);

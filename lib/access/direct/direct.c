@@ -65,7 +65,7 @@ double direct_update_cost(const schedule *s, u64 row_bytes, double table_bytes) 
                               write == &costs->stores ? FEWEST_STORE_LINES : FEWEST_ATOMIC_LINES);
     const double waiting =
         write->same_line * sectors_per_row(row_bytes) / sqrt(lines * sqrt(lines));
-    /* The three overlap, so the largest counts for most. */
+    /* These three costs are paid at the same time, so the largest counts for most. */
     return sqrt(reaching * reaching + updating * updating + waiting * waiting);
 }
 

@@ -36,7 +36,8 @@ DEVICE datum value_of(const call_arguments call, BUFFER data, u64 element) {
 DEVICE sum rank_of(cell bits) {
     const sum wide = widen(bits);
     const sum ordered = encode(IS_FLOAT && wide == SIGN_BIT ? 0 : wide);
-    /* IDENTITY is the reducer's worst sum. Its bits undo both the sign and the direction. */
+    /* IDENTITY is the sum that loses to every other. An xor with it makes the order unsigned, and
+     * puts the best first. */
     return ~(ordered ^ IDENTITY);
 }
 #endif

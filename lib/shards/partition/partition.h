@@ -45,7 +45,7 @@ lw_status partition_begin(lw_device *device, const ownership *owners, const arra
 lw_status partition_load(lw_device *device, const ownership *owners, const array_view *indices,
                          void *stream, partition *p);
 
-/* The two steps of that, for known answers and for a device that is not open. */
+/* The two steps of partition_load, for known answers and for a device that is not open. */
 void partition_describe(const access_tuning *tuning, const ownership *owners,
                         const array_view *indices, void *stream, partition *p);
 program_source partition_source(const partition *p, program_builder *program);
@@ -75,7 +75,8 @@ typedef struct {
     void *carried;
 } placement;
 
-/* Placing narrow values with their keys takes a fifth of the time that a scatter of them does. */
+/* Whether the values can be placed with their keys, which is several times faster than a scatter of
+ * them. */
 bool partition_can_carry(const array_view *values);
 
 /* Queues the placing. `counts` has each bucket's. */

@@ -75,8 +75,8 @@ DEVICE tally merged(tally a, tally b) {
     return a;
 }
 
-/* No term is IDENTITY, but for a sum's -0.0. So that total means 0, as for a row with no entries.
- */
+/* A total that is still IDENTITY comes from a row with no entries, or from a sum of -0.0. Both give
+ * 0. */
 DEVICE cell result_of(tally all, u32 length) {
     const sum total = decode(all.total);
     return all.total == IDENTITY ? 0

@@ -1,41 +1,42 @@
-/* A team of threads sums each piece in registers, in an order that is the same on every run.
+/* A team of threads sums each segment in registers, in an order that is the same on every run.
  *
  * The grid's second axis takes x in slices of its width. Those run one after another, so that the
  * cache holds more of x's rows. */
 
-DEVICE void tally_piece(PRODUCT_PARAMETERS, team_member member, u32 vector, tally *tallies) {
-    const row_piece piece = member.piece;
+DEVICE void tally_segment(PRODUCT_PARAMETERS, team_member member, u32 vector, tally *tallies) {
+    const row_segment segment = member.segment;
     const GLOBAL cell_vector *x = X_VECTORS + vector;
     bool met_bad_index = false;
     ROLLED
-    for (u32 at = member.level; at < piece.length; at += PIECE_BATCH * DEPTH) {
-        loaded_entry entries[PIECE_BATCH];
-        cell_vector rows[PIECE_BATCH];
+    for (u32 at = member.level; at < segment.length; at += SEGMENT_BATCH * DEPTH) {
+        loaded_entry entries[SEGMENT_BATCH];
+        cell_vector rows[SEGMENT_BATCH];
         UNROLLED
-        for (u32 k = 0; k < PIECE_BATCH; k++)
-            entries[k] = load_entry(PRODUCT, piece.first + min(at + k * DEPTH, piece.length - 1));
+        for (u32 k = 0; k < SEGMENT_BATCH; k++)
+            entries[k] =
+                load_entry(PRODUCT, segment.first + min(at + k * DEPTH, segment.length - 1));
         UNROLLED
-        for (u32 k = 0; k < PIECE_BATCH; k++) {
+        for (u32 k = 0; k < SEGMENT_BATCH; k++) {
             const bool is_bad = BAGS && entries[k].column == NO_KEY;
             const cell_vector zeros = {{0}};
             met_bad_index |= is_bad;
             rows[k] = zeros;
             if (!is_bad) rows[k] = x[(u64)entries[k].column * ROW_VECTORS];
         }
-        /* A choice in place of a branch keeps the compiler from putting off the loads. */
+        /* With a branch here, the compiler would delay each load until it is needed. */
         UNROLLED
-        for (u32 k = 0; k < PIECE_BATCH; k++) {
+        for (u32 k = 0; k < SEGMENT_BATCH; k++) {
             const u32 place = at + k * DEPTH;
             UNROLLED
             for (u32 c = 0; c < CELLS; c++) {
                 const sum term = term_of(rows[k].item[c], entries[k].value);
-                const tally more = merged(tallies[c], tally_of(term, piece.first + place));
-                tallies[c] = k == 0 || place < piece.length ? more : tallies[c];
+                const tally more = merged(tallies[c], tally_of(term, segment.first + place));
+                tallies[c] = k == 0 || place < segment.length ? more : tallies[c];
             }
         }
     }
     if (met_bad_index)
-        report_bad_index(call, errors, indices, piece.first, 1, piece.first + piece.length);
+        report_bad_index(call, errors, indices, segment.first, 1, segment.first + segment.length);
 }
 
 DEVICE tally tally_of_lane(warp_handle warp, tally own, u32 lane) {
@@ -46,13 +47,13 @@ DEVICE tally tally_of_lane(warp_handle warp, tally own, u32 lane) {
     return own;
 }
 
-DEVICE void sum_piece(warp_handle warp, PRODUCT_PARAMETERS, team_member member) {
+DEVICE void sum_segment(warp_handle warp, PRODUCT_PARAMETERS, team_member member) {
     const u32 vector = (u32)get_group_id(1) * ACROSS + member.vector;
     tally tallies[CELLS];
     UNROLLED
     for (u32 c = 0; c < CELLS; c++)
         tallies[c] = empty_tally();
-    if (vector < ROW_VECTORS) tally_piece(PRODUCT, member, vector, tallies);
+    if (vector < ROW_VECTORS) tally_segment(PRODUCT, member, vector, tallies);
 #if DEEP
     for (u32 distance = ACROSS; distance < TEAM; distance *= 2) {
         UNROLLED
@@ -60,12 +61,12 @@ DEVICE void sum_piece(warp_handle warp, PRODUCT_PARAMETERS, team_member member) 
             tallies[c] = merged(tallies[c], tally_of_lane(warp, tallies[c], lane_id() ^ distance));
     }
 #endif
-    if (member.has_piece && member.level == 0 && vector < ROW_VECTORS)
-        store_slot(PRODUCT, member.piece.slot, vector, tallies, member.piece.length);
+    if (member.has_segment && member.level == 0 && vector < ROW_VECTORS)
+        store_slot(PRODUCT, member.segment.slot, vector, tallies, member.segment.length);
 }
 
-/* Finding a short piece takes as long as summing it, so a team then takes several in turn, and the
- * next one is on its way meanwhile. */
+/* Finding a short segment takes as long as summing it, so a team then takes several in turn, and
+ * the next one is on its way meanwhile. */
 KERNEL_OF(STREAM_THREADS, ROWS_RESIDENT) sum_rows(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
     FOR_EACH_MEMBER(number) {
@@ -74,7 +75,7 @@ KERNEL_OF(STREAM_THREADS, ROWS_RESIDENT) sum_rows(PRODUCT_PARAMETERS SCRATCH_PAR
         for (u32 turn = 1; turn <= TURNS; turn++) {
             const team_member member = next;
             if (turn < TURNS) next = member_of(PRODUCT, number, turn);
-            sum_piece(warp, PRODUCT, member);
+            sum_segment(warp, PRODUCT, member);
         }
     }
 }

@@ -1,7 +1,7 @@
 #include "sparse/planning/popular.h"
 
-/* The sample takes one entry in this many usual columns' worth. A column must come twice, so it is
- * popular from about four times the usual entries, and at most a quarter of the columns are. */
+/* The sample has one entry for each so many columns. A column is popular if it comes twice, which
+ * takes about four times the mean number of entries. So at most a quarter of the columns are. */
 enum { COLUMNS_PER_DRAW = 2, SHORTEST_STEP = 4 };
 
 static u64 mark_words(const planner *p) {
@@ -30,8 +30,8 @@ lw_status find_popular(planner *p, popularity *found) {
     TRY(planner_borrow(p, PLAN_KEYS, sizeof marks));
     TRY(copy_words(p, place_in(p, PLAN_KEYS, 0), before, COUNT_OF(marks), plan->map_words, 1));
     TRY(read_back(p, place_in(p, PLAN_KEYS, 0), marks, sizeof marks));
-    /* A draw's column is popular without that draw if it came three times or more. Counting only
-     * those draws, as Good and Turing did, keeps chance from looking like popularity. */
+    /* A column that came only twice may have done so by chance. So the share counts only the draws
+     * of columns that came three times or more, as Good and Turing's estimate does. */
     const u32 once = marks[1], twice = marks[2] - marks[1], thrice = marks[3] - marks[2];
     const u32 of_rare = (once - twice) + 2 * (twice - thrice);
     *found = (popularity){twice, (u32)(100 * (u64)(draws - of_rare) / draws)};

@@ -14,19 +14,19 @@ static u32 longest_slot(const matrix_tuning *tuning) {
 }
 
 /* A small matrix gets short parts, or a few threads would be left working long after the rest. */
-static u32 part_length(const matrix_tuning *tuning, u64 entries, bool makes_pieces) {
-    const u64 fewest = makes_pieces ? tuning->fewest_pieces : tuning->fewest_slots;
-    const u64 shortest = makes_pieces ? tuning->shortest_piece : tuning->shortest_slot;
+static u32 part_length(const matrix_tuning *tuning, u64 entries, bool makes_segments) {
+    const u64 fewest = makes_segments ? tuning->fewest_segments : tuning->fewest_slots;
+    const u64 shortest = makes_segments ? tuning->shortest_segment : tuning->shortest_slot;
     const u64 share = max_u64(power_of_two_above(divide_up(entries, fewest)), shortest);
-    return (u32)min_u64(share, makes_pieces ? tuning->longest_piece : longest_slot(tuning));
+    return (u32)min_u64(share, makes_segments ? tuning->longest_segment : longest_slot(tuning));
 }
 
-row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_pieces, u64 *used) {
+row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_segments, u64 *used) {
     const matrix_tuning *tuning = &p->tuning->matrix;
     planning_arguments *plan = &p->arguments;
     plan->layout.rows = (u32)rows;
-    plan->makes_pieces = makes_pieces;
-    plan->longest = part_length(tuning, entries, makes_pieces);
+    plan->makes_segments = makes_segments;
+    plan->longest = part_length(tuning, entries, makes_segments);
     plan->small_hub_parts = tuning->small_hub_parts;
     const u64 hubs = min_u64(rows, entries / (plan->longest + 1));
     const u64 parts = hubs ? entries / plan->longest + hubs : 0;
@@ -34,8 +34,8 @@ row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_pieces, u6
     const row_census most = {(u32)parts, {(u32)hubs, (u32)large_hubs}};
     plan->found = reserve_hubs(most, used);
     plan->starts_at = reserve(used, summed_bytes(p, rows + 1));
-    if (makes_pieces)
-        plan->pieces_at = reserve(used, (rows + parts) * sizeof(row_piece));
+    if (makes_segments)
+        plan->segments_at = reserve(used, (rows + parts) * sizeof(row_segment));
     else
         plan->deals_at = reserve(used, rows * 2 * sizeof(u32));
     return most;
@@ -68,22 +68,23 @@ static lw_status cut_rows(planner *p, u32 longest, row_census *census) {
     const u64 few_waves = 4 * (u64)p->tuning->units * schedule_span(&p->schedule);
     plan->longest = longest;
     TRY(clear_census(p));
-    if (plan->makes_pieces)
+    if (plan->makes_segments)
         TRY(plan_step(p, "check_row_order", min_u64(plan->entries.count, few_waves)));
     TRY(plan_step(p, "cut_rows", plan->layout.rows));
     return read_back(p, place_in(p, PLAN_WORKSPACE, plan->found.census_at), census, sizeof *census);
 }
 
-lw_status find_rows(planner *p, matrix_layout *layout, bool makes_pieces, u64 used) {
+lw_status find_rows(planner *p, matrix_layout *layout, bool makes_segments, u64 used) {
     const matrix_tuning *tuning = &p->tuning->matrix;
     planning_arguments *plan = &p->arguments;
-    reserve_rows(p, plan->layout.rows, plan->entries.count, makes_pieces, &used);
+    reserve_rows(p, plan->layout.rows, plan->entries.count, makes_segments, &used);
     TRY(planner_borrow(p, PLAN_WORKSPACE, used));
     TRY(count_rows(p));
-    /* Even one hub costs a kernel to join it, so longer rows are borne if that leaves none. */
+    /* Even one hub costs a second kernel, to join its parts. So rows may be longer than a part, if
+     * that leaves no hub at all. */
     const u32 part = plan->longest;
-    const u32 borne =
-        makes_pieces ? (u32)min_u64(2 * (u64)part, tuning->longest_piece) : longest_slot(tuning);
+    const u32 borne = makes_segments ? (u32)min_u64(2 * (u64)part, tuning->longest_segment)
+                                     : longest_slot(tuning);
     TRY(cut_rows(p, borne, &layout->census));
     if (layout->census.parts && part < borne) TRY(cut_rows(p, part, &layout->census));
     plan->slots = plan->layout.rows + layout->census.parts;

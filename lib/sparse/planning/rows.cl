@@ -105,20 +105,20 @@ DEVICE u32 claim_hub(const planning_arguments plan, BUFFER workspace, u32 row, u
 
 /* A hub's own slot is left empty, so that its result is rounded only once. */
 PLANNING_KERNEL(cut_rows) {
-    GLOBAL row_piece *pieces = ARRAY_AT(row_piece, workspace, plan.pieces_at);
+    GLOBAL row_segment *segments = ARRAY_AT(row_segment, workspace, plan.segments_at);
     FOR_EACH_ELEMENT(row, plan.layout.rows) {
         const u32 first = STARTS[row];
         const u32 length = CENSUS->has_bad_starts ? 0 : STARTS[row + 1] - first;
-        const row_piece whole = {first, length > plan.longest ? 0 : length, (u32)row};
-        if (plan.makes_pieces) pieces[row] = whole;
+        const row_segment whole = {first, length > plan.longest ? 0 : length, (u32)row};
+        if (plan.makes_segments) segments[row] = whole;
         const bool is_hub = length > plan.longest;
         u32 slot = (u32)row;
         if (is_hub) slot = plan.layout.rows + claim_hub(plan, workspace, (u32)row, length);
-        if (!plan.makes_pieces) DEALS[row] = make_uint2(slot, parts_of(plan, length));
-        for (u32 done = 0; plan.makes_pieces && is_hub && done < length;
+        if (!plan.makes_segments) DEALS[row] = make_uint2(slot, parts_of(plan, length));
+        for (u32 done = 0; plan.makes_segments && is_hub && done < length;
              done += plan.longest, slot++) {
-            const row_piece part = {first + done, min(length - done, plan.longest), slot};
-            pieces[slot] = part;
+            const row_segment part = {first + done, min(length - done, plan.longest), slot};
+            segments[slot] = part;
         }
     }
 }

@@ -5,11 +5,11 @@
 
 /* Sets the planner's arguments for that many rows and entries, and reserves the arrays of the
  * workspace. Returns the most hubs and parts that there can be. */
-row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_pieces, u64 *used);
+row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_segments, u64 *used);
 
 /* From the coordinates. It borrows the workspace, of which `used` bytes are reserved already. It
  * fills the layout's census, and waits. */
-lw_status find_rows(planner *p, matrix_layout *layout, bool makes_pieces, u64 used);
+lw_status find_rows(planner *p, matrix_layout *layout, bool makes_segments, u64 used);
 
 /* Checks and copies the starts of the planner's rows, into a workspace that has their place and the
  * census's. A bad one is reported in `slot`. */

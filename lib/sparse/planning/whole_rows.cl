@@ -1,8 +1,8 @@
 /* Makes the layout of whole rows, and takes it apart again. */
 
 #define COLUMNS ARRAY_AT(u32, order, plan.layout.columns_at)
-#define FOUND_PIECES ARRAY_AT(row_piece, workspace, plan.pieces_at)
-#define PIECES ARRAY_AT(row_piece, order, plan.layout.pieces_at)
+#define FOUND_SEGMENTS ARRAY_AT(row_segment, workspace, plan.segments_at)
+#define SEGMENTS ARRAY_AT(row_segment, order, plan.layout.segments_at)
 
 /* Each thread looks at many entries and reports once, since atomics on one word take turns. */
 PLANNING_KERNEL(check_row_order) {
@@ -36,22 +36,23 @@ PLANNING_KERNEL(place_by_rows) {
     }
 }
 
-/* Longest first, so that a warp's pieces are about as long as each other. */
-PLANNING_KERNEL(key_pieces) {
+/* Longest first, so that a warp's segments are about as long as each other. */
+PLANNING_KERNEL(key_segments) {
     FOR_EACH_ELEMENT(slot, plan.slots) {
-        KEYS[slot] = (plan.longest - FOUND_PIECES[slot].length) / plan.length_step;
+        KEYS[slot] = (plan.longest - FOUND_SEGMENTS[slot].length) / plan.length_step;
     }
 }
 
-PLANNING_KERNEL(place_pieces) {
-    FOR_EACH_ELEMENT(i, plan.slots) PIECES[i] = FOUND_PIECES[plan.length_step ? SORTED[i].y : i];
+PLANNING_KERNEL(place_segments) {
+    FOR_EACH_ELEMENT(i, plan.slots)
+    SEGMENTS[i] = FOUND_SEGMENTS[plan.length_step ? SORTED[i].y : i];
 }
 
 PLANNING_KERNEL(unpack_whole_rows) {
     FOR_EACH_ELEMENT(i, plan.slots) {
-        const row_piece piece = PIECES[i];
-        const u32 row = row_of_slot(plan.layout, order, piece.slot);
-        for (u32 entry = piece.first; entry < piece.first + piece.length; entry++) {
+        const row_segment segment = SEGMENTS[i];
+        const u32 row = row_of_slot(plan.layout, order, segment.slot);
+        for (u32 entry = segment.first; entry < segment.first + segment.length; entry++) {
             const u32 position = plan.layout.has_positions ? POSITIONS[entry] : entry;
             const u64 place = (u64)entry << plan.layout.is_paired;
             GIVEN_ROWS[position] = row, GIVEN_COLUMNS[position] = COLUMNS[place];

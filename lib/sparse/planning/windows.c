@@ -148,7 +148,7 @@ static void reserve_arrays(planner *p, u64 *used) {
     at->popular_at = reserve(used, at->popular * sizeof(u32));
 }
 
-/* With enough parts in each period that those last as long as the rows do, or about that. */
+/* Gives each period parts and rows in about the proportion in which the matrix has them. */
 static void interleave_parts(planner *p, u32 parts) {
     layout_arguments *at = &p->arguments.layout;
     if (parts == 0) return;

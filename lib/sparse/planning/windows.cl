@@ -88,7 +88,8 @@ PLANNING_KERNEL(count_padded_chunks) {
     }
 }
 
-/* Each lead depends on the one before, so a thread takes a whole window. */
+/* A group's lead is those of its first entries that fill the last chunk of the group before. Each
+ * lead depends on the one before, so a thread takes a whole window. */
 PLANNING_KERNEL(count_joined_chunks) {
     FOR_EACH_ELEMENT(window, plan.layout.windows) {
         const u32 first = (u32)window * plan.layout.stretches, end = first + plan.layout.stretches;

@@ -47,7 +47,8 @@ DEVICE void finish_accumulating(shared_sums *s) {}
 /* Each thread calls it after its last accumulate. */
 DEVICE void finish_accumulating(shared_sums *s) {
     if (s->held_slot == NO_SLOT) return;
-    /* The lane's five bits, over and over: any two lanes differ within five turns. */
+    /* The phases repeat the five bits of the lane's number, so any two lanes differ within five
+     * turns. */
     const u32 phases = thread_id() % 32 * 0x2108421U;
     COMBINE_BY_EXCHANGE(&s->sums[s->held_slot], s->held, phases)
 }

@@ -1,31 +1,32 @@
-/* How the kernels of whole rows give each piece to a team of threads, and read its entries. */
+/* How the kernels of whole rows give each segment to a team of threads, and read its entries. */
 
 #define ACROSS (ROWS ? product.across : 1U)
 #define DEPTH (DEEP ? product.depth : 1U)
 #define TEAM (ACROSS * DEPTH)
 
-/* On a GPU a thread has one number. Where a team uses warp steps, every thread of the block has. */
+/* A GPU's thread is one member of a team, and a CPU's thread is each member in turn. Where teams
+ * use warp steps, they fill the block, so that no lane is left out. */
 #define FOR_EACH_MEMBER(number) \
-    for (u32 number = thread_id(); number < product.block_pieces * TEAM; number += STREAM_THREADS)
+    for (u32 number = thread_id(); number < product.block_segments * TEAM; number += STREAM_THREADS)
 
 typedef struct {
-    row_piece piece; /* empty past the last */
-    bool has_piece;
+    row_segment segment; /* empty past the last */
+    bool has_segment;
     u32 vector; /* its place across the team */
     u32 level;  /* it takes the entries level, level + DEPTH and so on */
 } team_member;
 
 DEVICE team_member member_of(PRODUCT_PARAMETERS, u32 number, u32 turn) {
     const u32 block = turn * (u32)get_num_groups(0) + (u32)get_group_id(0);
-    const u64 piece = (u64)block * product.block_pieces + number / TEAM;
+    const u64 segment = (u64)block * product.block_segments + number / TEAM;
     /* The parts are counted on the device, since for bags the host knows only a bound. */
-    const bool has_piece =
-        piece < product.layout.rows ||
-        piece - product.layout.rows < IN_LAYOUT(row_census, hubs.census_at)->parts;
+    const bool has_segment =
+        segment < product.layout.rows ||
+        segment - product.layout.rows < IN_LAYOUT(row_census, hubs.census_at)->parts;
     const u32 place = number % TEAM;
     team_member member = {
-        {0, 0, 0}, has_piece, DEEP ? place % ACROSS : place, DEEP ? place / ACROSS : 0};
-    if (member.has_piece) member.piece = IN_LAYOUT(row_piece, pieces_at)[piece];
+        {0, 0, 0}, has_segment, DEEP ? place % ACROSS : place, DEEP ? place / ACROSS : 0};
+    if (member.has_segment) member.segment = IN_LAYOUT(row_segment, segments_at)[segment];
     return member;
 }
 
