@@ -339,8 +339,8 @@ typedef struct lw_product {
  * its own.
  *
  * With `deterministic` in `options`, the same arguments give the same bits on every run on one
- * device. If `workspace` is too small, the call takes from the pool. `strategy`, `report`, `skip`
- * and `axis` must be zero. */
+ * device. If `workspace` is too small, the call takes from `allocate` or the pool, as the making of
+ * a layout does. `strategy`, `report`, `skip` and `axis` must be zero. */
 LW_API lw_status lw_matrix_multiply(lw_matrix *matrix, lw_array out, lw_array x,
                                     const lw_product *product, const lw_options *options);
 

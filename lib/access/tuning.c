@@ -72,7 +72,7 @@ static const tuned_value table[] = {
     /* Sparse products: the fastest of the values that bench/sparse.py --set timed, with float32. */
     MATRIX(fewest_segments, 1 << 15, 1),
     MATRIX(shortest_segment, 32, 4096),
-    MATRIX(longest_segment, 2048, 4096),
+    MATRIX(longest_segment, 1024, 4096),
     MATRIX(length_step, 16, 0),
     MATRIX(segment_batch, 4, 1),
     MATRIX(vector_bytes, 16, 256),

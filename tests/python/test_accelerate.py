@@ -348,11 +348,9 @@ def test_the_decision_follows_the_h100s_measured_map(h100):
             continue
         where = torch.empty(cells), 0, torch.empty(count, dtype=torch.int32)
         is_gather = "gather" in title
-        if is_gather and cells == 700_000:
-            continue  # the map was made without ordered tiles
         name, values = ("index_select", ()) if is_gather else ("index_add", [torch.empty(count)])
         (taken if is_taken(name, *where, *values) else left).append(ratio)
-    assert len(taken) + len(left) == 90
+    assert len(taken) + len(left) == 96
     assert min(taken) > 1.2
     assert max(left) < 2
 

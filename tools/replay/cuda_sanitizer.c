@@ -45,9 +45,6 @@ static const struct {
     {"lanewise_unseen", 23}, /* a warp group's matrix product */
     {"lanewise_unseen", 30}, /* a bulk copy to shared memory */
     {"lanewise_unseen", 35}, /* and from it */
-    {"lanewise_unseen", 37}, /* a bulk reduction from it */
-    {"lanewise_unseen", 43}, /* a tensor's tile to shared memory */
-    {"lanewise_unseen", 44}, /* and from it */
 };
 
 static sanitizer_functions sanitizer;
