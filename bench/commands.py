@@ -74,7 +74,7 @@ def main() -> None:
         write_inputs(folder)
         program = example_program(command, device, folder)
         lines: dict[str, list[str]] = {line: [] for line in WITHOUT_A_DEVICE}
-        lines |= {line: program for line in ON_A_PROGRAM} | {"trace --load app.trace": []}
+        lines |= dict.fromkeys(ON_A_PROGRAM, program) | {"trace --load app.trace": []}
         lines |= {line: [f"--device={device}"] for line in ON_THE_DEVICE}
         print("| seconds | cold | warm |\n|---|---|---|")
         for line, more in lines.items():

@@ -216,12 +216,12 @@ START_TEST(a_small_matrix_has_short_parts_or_none) {
         const lw_product request = {.transposed = turn, .layout = (lw_layout)_i};
         assert_ok(lw_matrix_multiply(m, o.out, o.x, &request, NULL));
     }
+    ck_assert(m->layouts && m->layouts->next);
     for (const matrix_layout *made = m->layouts; made; made = made->next)
         if (made->use.is_transposed)
             ck_assert_uint_eq(made->census.parts, 0);
         else
             ck_assert_uint_ge(made->census.parts, ENTRIES / 8 / 20);
-    ck_assert_ptr_nonnull(m->layouts->next);
     lw_matrix_destroy(m);
 }
 
@@ -236,25 +236,51 @@ START_TEST(deterministic_sums_repeat) {
     }
 }
 
+/* The bags' indices are the columns. The result is the gradient of their table. */
+static lw_status run_dot_and_bags(const operands *o, lw_array offsets, lw_array dots,
+                                  float *result) {
+    lw_device *device = test_device();
+    lw_matrix *m;
+    TRY(lw_matrix_create(device, SIDE, SIDE, o->rows, o->columns, NULL, NULL, &m));
+    const lw_status status = lw_matrix_sampled_dot(m, dots, o->x, o->x, NULL);
+    lw_matrix_destroy(m);
+    TRY(status);
+    lw_array bags = o->values;
+    bags.length = offsets.length;
+    TRY(lw_embedding_bag(device, bags, o->x, o->columns, offsets, &(lw_product){.values = &dots},
+                         NULL));
+    TRY(lw_embedding_bag(device, o->out, bags, o->columns, offsets,
+                         &(lw_product){.transposed = true}, NULL));
+    return lw_read(device, o->out.memory, 0, result, SIDE * sizeof *result);
+}
+
+enum { DOT_AND_BAGS = LW_LAYOUT_TWO_PASSES + 1 }; /* a case after those of the layouts */
+
 START_TEST(each_shortage_is_an_error_that_leaks_nothing) {
     static float right[SIDE], got[SIDE];
     operands o = draw_operands();
     o.rows.length = o.columns.length = o.values.length = ENTRIES / 20;
+    const lw_array offsets = INTEGERS(0, 700, 701);
+    const lw_array dots = array_of(right, o.rows.length, LW_FLOAT32);
     size_t bytes, errors = 0, number = 0;
-    assert_ok(multiply_both_ways(&o, (lw_layout)_i, false, right, &bytes));
+#define RUN(result)                                                   \
+    (_i == DOT_AND_BAGS ? run_dot_and_bags(&o, offsets, dots, result) \
+                        : multiply_both_ways(&o, (lw_layout)_i, false, result, &bytes))
+    assert_ok(RUN(right));
     for (shortage_report report = {0}; report.allocations >= number++;) {
         lw_status status = LW_OK;
         /* What makes up for a shortage may need another program, which the device then keeps. */
         for (int attempt = 0; attempt == 0 || (attempt == 1 && report.leaks); attempt++) {
             assert_ok(lw_trim(test_device()));
             shortage_begin(number);
-            status = multiply_both_ways(&o, (lw_layout)_i, false, got, &bytes);
+            status = RUN(got);
             lw_trim(test_device());
             report = shortage_end();
         }
         ck_assert_msg(status == LW_OK || status == LW_ERROR_MEMORY, "%s", lw_error_message());
         ck_assert_msg(report.leaks == 0, "allocation %zu leaks", number);
-        if (status == LW_OK) assert_near(got[0], right[0], 1e-4);
+        for (size_t row = 0; status == LW_OK && row < SIDE; row++)
+            ck_assert_float_eq_tol(got[row], right[row], 1e-4F * (1 + right[row]));
         errors += status != LW_OK;
     }
     ck_assert_uint_gt(errors, 10);
@@ -320,7 +346,8 @@ void matrices_suite(TCase *tests) {
     ADD_FOR_EACH_LAYOUT(a_direction_takes_about_half_as_much_again_as_csr);
     ADD_FOR_EACH_LAYOUT(a_small_matrix_has_short_parts_or_none);
     ADD(deterministic_sums_repeat);
-    ADD_FOR_EACH_LAYOUT(each_shortage_is_an_error_that_leaks_nothing);
+    tcase_add_loop_test(tests, each_shortage_is_an_error_that_leaks_nothing, LW_LAYOUT_WHOLE_ROWS,
+                        DOT_AND_BAGS + 1);
     ADD_FOR_EACH(an_h100_gets_the_layout_that_suits, choices);
     ADD(windows_fill_whole_waves_evenly);
 }

@@ -214,7 +214,7 @@ lw_status route_place(const shards_call *call, partition *p, bool is_kept, route
     TRY(link_reserve(&shards->link, INCOMING, most_received * key_bytes));
 
     made->has_positions = could_move_pieces(call, made);
-    array_view values;
+    array_view values = {0};
     if (!is_kept) TRY(decide_to_carry(call, p, made, &values));
     const bool has_slots =
         is_kept || p->arguments.is_merged || (!made->has_positions && !made->has_carried);

@@ -161,7 +161,7 @@ def embedding_bag(
     winners: Array | None = None,
     rows: int | None = None,
 ) -> Array:
-    """With `rows`, it is the transpose: `table` has a row for each bag, and the result that many."""
+    """With `rows`, it is the transpose: `table` has a row for each bag, and the result `rows`."""
     framework = framework_for("table", table)
     check_rows("table", table, None)
     idx, offsets = _flat("idx", idx, "table", table), _flat("offsets", offsets, "table", table)

@@ -99,7 +99,8 @@ static launch_array shared_array_of(arena *memory, const observed_launch *launch
  */
 static bool have_one_declaration(const launch_array *a, const launch_array *b) {
     return a->space == SPACE_SHARED && a->declared.file && a->declared.file == b->declared.file &&
-           a->declared.line == b->declared.line && strcmp(a->name, b->name) == 0;
+           a->declared.line == b->declared.line && a->name && b->name &&
+           strcmp(a->name, b->name) == 0;
 }
 
 /* ---- All of them ---- */
