@@ -117,7 +117,7 @@ START_TEST(bags_report_what_is_bad_and_stay_in_bounds) {
     assert_floats(out, 210, 0);
 }
 
-START_TEST(so_do_transposed_bags) {
+START_TEST(transposed_bags_report_what_is_bad_and_stay_in_bounds) {
     lw_device *device = test_device();
     const lw_array of_bags = FLOATS(1, 10), out = FLOATS(7, 7), good = INTEGERS(1, 0, 1);
     const lw_array none = {.type = LW_INT32}, no_floats = {.type = LW_FLOAT32};
@@ -288,7 +288,7 @@ START_TEST(each_shortage_is_an_error_that_leaks_nothing) {
 
 /* ---- Without a device ---- */
 
-/* On the first five, each layout was timed on an H100. */
+/* The first five are matrices on which prototypes of both layouts were timed on an H100. */
 static const struct {
     u32 side_bits, entries, width;
     bool is_banded;
@@ -341,7 +341,7 @@ void matrices_suite(TCase *tests) {
     ADD(wrong_arguments_are_named);
     ADD(a_matrix_without_entries_gives_zeros);
     ADD(bags_report_what_is_bad_and_stay_in_bounds);
-    ADD(so_do_transposed_bags);
+    ADD(transposed_bags_report_what_is_bad_and_stay_in_bounds);
     ADD(only_skewed_columns_are_popular);
     ADD_FOR_EACH_LAYOUT(a_direction_takes_about_half_as_much_again_as_csr);
     ADD_FOR_EACH_LAYOUT(a_small_matrix_has_short_parts_or_none);

@@ -69,7 +69,8 @@ static const tuned_value table[] = {
     SHAPE(near_rows, 8, 8),
     SHAPE(near_steps_percent, 85, 85),
 
-    /* Sparse products: the fastest of the values that bench/sparse.py --set timed, with float32. */
+    /* Sparse products: chosen from timings with float32, by bench/sparse.py --set. The values of
+     * longest_segment and length_step were each timed, but not as this pair. */
     MATRIX(fewest_segments, 1 << 15, 1),
     MATRIX(shortest_segment, 32, 4096),
     MATRIX(longest_segment, 1024, 4096),
@@ -171,7 +172,7 @@ static const tuned_value table[] = {
     /* For the doubt about these costs on another device. Fitted costs need none. */
     COST(binning_margin, 1.15, 1.15),
     /* The sample is taken if it could save this many times its cost. It then pays if one call in
-       that many suits the direct kernel, and adds at most about a tenth to the others. */
+     * that many suits the direct kernel, and adds at most about a tenth to the others. */
     COST(sample_return, 8, 8),
     /* The direct gather under Zipf's law: the caches keep more than a stretch of the sample sees.
      */

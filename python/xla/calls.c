@@ -115,7 +115,7 @@ static const lw_array *unless_empty(const lw_array *array) {
     return array->length ? array : NULL;
 }
 
-/* Bags have no transpose and no dot product, so they are planned as a matrix for one call. */
+/* Plans the bags as a matrix for one call, which waits for the stream. */
 static lw_status with_bags_as_matrix(request *r, size_t column_count, lw_status (*use)(request *)) {
     TRY(lw_matrix_create_csr(r->device, r->arrays[STARTS].length - 1, column_count,
                              r->arrays[STARTS], r->arrays[COLUMNS], NULL, &r->options, &r->matrix));

@@ -55,7 +55,8 @@ static void blame_sanitizer(progress *p) {
     }
 }
 
-/* Each runs the launch with its accesses recorded, on a device that it opens itself. */
+/* Each runs the launch with its accesses recorded, on a device that it opens itself. It is called
+ * in a process that replays nothing else, perhaps for several kernels in turn. */
 typedef lw_status observing(const captured_kernel *kernel, observe_options options, observation *o);
 
 static observing *const observers[API_OPENCL + 1] = {

@@ -1,5 +1,5 @@
-/* Runs the partition's kernels on a small job whose answers the host knows, before their first use.
- */
+/* Runs the partition's kernels on a small job that the host can check, so that a driver that
+ * miscompiles them is found before it sends a user's rows to the wrong place. */
 #include "shards/partition/partition.h"
 
 #include "base/hash.h"
