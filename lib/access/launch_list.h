@@ -37,6 +37,12 @@ typedef struct {
     device_kernel *kernel; /* once the list is loaded */
 } kernel_launch;
 
+/* Lets the launch start before the one ahead of it in the list has ended, and returns it. */
+static inline kernel_launch *early(kernel_launch *launch) {
+    launch->shape.starts_early = true;
+    return launch;
+}
+
 enum { MOST_LAUNCHES = 32 };
 
 typedef struct {

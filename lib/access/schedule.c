@@ -120,8 +120,8 @@ void add_clear_partials(const schedule *s, launch_list *list, partials_arguments
 
 void add_store_partials(const schedule *s, launch_list *list, partials_arguments stretch) {
     u64 cells = stretch.length * (schedule_reduces(s, REDUCES_POSITIONS) ? s->op->table.width : 1);
-    WITH(stretch, add_element_launch(s, list, "store_partials", cells,
-                                     USES_TABLE | USES_DATA | USES_WORKSPACE));
+    WITH(stretch, early(add_element_launch(s, list, "store_partials", cells,
+                                           USES_TABLE | USES_DATA | USES_WORKSPACE)));
 }
 
 void schedule_begin_list(const schedule *s, u64 first, u64 count, launch_list *list) {

@@ -292,12 +292,28 @@ static lw_status cuda_set_constant(device_program *program, const char *name, vo
     return CU(MemcpyDtoDAsync, table, memory, min_u64(bytes, capacity), NULL);
 }
 
+/* NVIDIA calls this a programmatic dependent launch. */
+static lw_status launch_early(device_kernel *kernel, const launch_shape *shape, void **values) {
+    cu_launch_attribute early = {NV_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                 .value = {1}};
+    const cu_launch_config config = {
+        {(u32)shape->blocks[0], (u32)shape->blocks[1], (u32)shape->blocks[2]},
+        {shape->threads[0], shape->threads[1], shape->threads[2]},
+        shape->scratch_bytes,
+        shape->stream,
+        &early,
+        1};
+    return CU(LaunchKernelEx, &config, kernel->native, values, NULL);
+}
+
 static lw_status cuda_launch(device_kernel *kernel, const launch_shape *shape,
                              const kernel_argument *arguments, size_t count) {
     void *values[MAX_KERNEL_ARGUMENTS];
     for (size_t i = 0; i < count; i++)
         values[i] = (void *)arguments[i].value;
     QUEUEING(kernel->program->device);
+    if (shape->starts_early && kernel->program->device->info.can.early_starts)
+        return launch_early(kernel, shape, values);
     return CU(LaunchKernel, kernel->native, (unsigned)shape->blocks[0], (unsigned)shape->blocks[1],
               (unsigned)shape->blocks[2], shape->threads[0], shape->threads[1], shape->threads[2],
               shape->scratch_bytes, shape->stream, values, NULL);

@@ -44,6 +44,7 @@ typedef void *cu_handle; /* a context, stream, event, module, function, array, p
     X(FUNC_ATTRIBUTE_NUM_REGS, 4)                                \
     X(FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)           \
     X(FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 9)        \
+    X(LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6)     \
     X(LIMIT_MAX_L2_FETCH_GRANULARITY, 5)                         \
     X(MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                         \
     X(MEM_ALLOCATION_TYPE_PINNED, 1)                             \
@@ -111,6 +112,18 @@ typedef struct {
     int reserved[21];
 } cu_sampling;
 
+typedef struct {
+    int id, padding;
+    u32 value[16];
+} cu_launch_attribute;
+
+typedef struct {
+    u32 grid[3], block[3], shared_bytes;
+    cu_handle stream;
+    cu_launch_attribute *attributes;
+    u32 attribute_count;
+} cu_launch_config;
+
 /* Each function once: its name, the suffix that fixes its signature, and its parameters. */
 #define CUDA_FUNCTIONS(X)                                                                          \
     X(Init, "", (unsigned))                                                                        \
@@ -174,4 +187,6 @@ typedef struct {
     CUDA_FUNCTIONS(DECLARE_FUNCTION)
 #undef DECLARE_FUNCTION
     cu_result (*StreamGetId)(cu_handle, u64 *); /* NULL before CUDA 12 */
+    /* NULL before CUDA 11.8 */
+    cu_result (*LaunchKernelEx)(const cu_launch_config *, cu_handle, void **, void **);
 } cuda_functions;

@@ -32,6 +32,7 @@ static lw_status load_driver(void) {
         return FAIL(LW_ERROR_NO_DEVICE, "the NVIDIA driver lacks %s: CUDA 11.2 or later is needed",
                     missing);
     *(void **)&cu.StreamGetId = dlsym(library, "cuStreamGetId");
+    *(void **)&cu.LaunchKernelEx = dlsym(library, "cuLaunchKernelEx");
     TRY(CU(Init, 0));
     return CU(DriverGetVersion, &driver_version);
 }
@@ -122,6 +123,8 @@ static lw_status describe(int ordinal, device_info *info) {
     const nvrtc *compiler;
     TRY(nvrtc_find(architecture, cuda_driver_major(), &compiler));
     nvrtc_describe(compiler, architecture, info);
+    /* Before CUDA 12.3, a graph could not capture such a launch. */
+    info->can.early_starts = info->ptx_level >= 90 && driver_version >= 12030 && cu.LaunchKernelEx;
     snprintf(info->driver + written, sizeof info->driver - (size_t)written, ", NVRTC %s",
              nvrtc_version(compiler));
     return LW_OK;

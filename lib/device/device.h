@@ -157,6 +157,7 @@ typedef struct {
     u64 blocks[3];     /* 0 means 1 */
     u32 threads[3];    /* likewise */
     u32 scratch_bytes; /* for a kernel with SCRATCH_PARAMETER */
+    bool starts_early; /* only for a kernel whose every thread calls await_last_kernel */
 } launch_shape;
 
 lw_status device_launch(device_kernel *kernel, const launch_shape *shape,

@@ -55,6 +55,7 @@ typedef struct {
     bool carveout;       /* L1 and shared memory can be rebalanced for a kernel */
     bool reaches_pinned; /* kernels can use the address of pinned host memory */
     bool fetch_size;     /* what L2 fetches on a miss can be set */
+    bool early_starts;   /* a kernel can start before the one ahead of it has ended */
     bool trusted_cache;  /* cache_bytes is the size of the last cache */
     bool atomics64, float64;
 } device_capabilities;

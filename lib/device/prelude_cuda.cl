@@ -137,6 +137,21 @@ DEVICE void stage_16_bytes(uint4 *to, const uint4 *from) {
 #define add_in_shared(pointer, value) atomicAdd(pointer, value)
 #endif
 
+/* A launch that starts early hides the gap between two kernels. Its blocks are placed once every
+ * block of the last kernel has admitted them, or has ended. Each of its threads must then await
+ * that kernel's end, before it writes anything or reads what that kernel wrote. */
+#if PTX_LEVEL >= 90
+#ifdef NO_ADMIT
+#define admit_next_kernel()
+#else
+#define admit_next_kernel() asm volatile("griddepcontrol.launch_dependents;")
+#endif
+#define await_last_kernel() asm volatile("griddepcontrol.wait;" ::: "memory")
+#else
+#define admit_next_kernel()
+#define await_last_kernel()
+#endif
+
 /* Two 16-bit values in one register, where the compiler would keep them in two. */
 #define pack_halves(low, high) __byte_perm(low, high, 0x5410)
 

@@ -58,6 +58,8 @@ DEVICE u16 half_from_float(float value) {
 #define load_ahead(pointer) (*(pointer))
 #define stage_16_bytes(to, from) (*(to) = *(from))
 #define finish_staging()
+#define admit_next_kernel()
+#define await_last_kernel()
 #define pack_halves(low, high) (((low) & 0xffff) | (high) << 16)
 #define forget_derivations(value)
 #define thread_id() ((u32)get_local_id(0))

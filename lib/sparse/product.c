@@ -125,8 +125,8 @@ static void list_joining(product_call *call) {
     const u64 small = min_u64(divide_up(hubs[SMALL_HUBS] * width, threads), most);
     call->arguments.large_hub_blocks = (u32)large;
     if (large + small)
-        add_product_launch(call, &call->list, "join_hubs", large + small, threads,
-                           (u64)threads * tally_bytes(call));
+        early(add_product_launch(call, &call->list, "join_hubs", large + small, threads,
+                                 (u64)threads * tally_bytes(call)));
 }
 
 void product_lay_out(product_call *call) {

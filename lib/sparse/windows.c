@@ -66,9 +66,9 @@ static void list_launches(const product_call *call, launch_list *list) {
                            divide_up(at->popular, schedule_span(&call->schedule) /
                                                       schedule_batch(&call->schedule)),
                            tuning->stream_threads, 0);
-    add_product_launch(call, list, has_two_passes(call) ? "collect_terms" : "sweep_columns",
-                       at->windows, tuning->threads,
-                       round_up(at->window_slots * slot_bytes(product_use(call)), 16));
+    early(add_product_launch(call, list, has_two_passes(call) ? "collect_terms" : "sweep_columns",
+                             at->windows, tuning->threads,
+                             round_up(at->window_slots * slot_bytes(product_use(call)), 16)));
 }
 
 const layout_kind one_pass_layout = {

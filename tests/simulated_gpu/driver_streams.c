@@ -105,6 +105,8 @@ static CUresult queue(const CUlaunchConfig *c, CUfunction f, void **parameters, 
                 {c->blockDimX, c->blockDimY, c->blockDimZ},
                 c->sharedMemBytes};
     if (!l.kernel) return CUDA_ERROR_INVALID_HANDLE;
+    for (unsigned i = 0; i < c->numAttrs; i++)
+        l.starts_early |= c->attrs[i].id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
     if (!fits_device(&l) || !copy_parameters(&l, parameters, extra))
         return CUDA_ERROR_INVALID_VALUE;
     if (!is_capturing(c->hStream))

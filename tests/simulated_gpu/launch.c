@@ -139,6 +139,14 @@ static void finish_call(warp *w, const instruction *code, u32 lane) {
                parameter_at(w, lane, f->result), f->result->bytes);
 }
 
+/* Launches run one after another here. On a GPU, such a thread would race with the last kernel. */
+static void require_wait(warp *w, const instruction *in, u32 lanes) {
+    if (!(lanes & w->early)) return;
+    fprintf(stderr, "simulated GPU: %s started early, and has not waited by line %u\n",
+            w->block->launch->kernel->name, in->line);
+    w->block->fault = CUDA_ERROR_LAUNCH_FAILED;
+}
+
 /* Runs a branch, call, return or barrier for one lane, whose `next` is the instruction after. */
 static void transfer(warp *w, const instruction *code, const instruction *in, u32 lane) {
     if (in->opcode == OP_bra) {
@@ -153,6 +161,7 @@ static void transfer(warp *w, const instruction *code, const instruction *in, u3
     } else if (in->opcode == OP_ret && w->call_depth[lane]) {
         finish_call(w, code, lane);
     } else if (in->opcode == OP_ret || in->opcode == OP_exit) {
+        require_wait(w, in, 1U << lane);
         w->live &= ~(1U << lane);
     } else if (!HAS(in, warp)) {
         w->at_barrier |= 1U << lane;
@@ -162,6 +171,9 @@ static void transfer(warp *w, const instruction *code, const instruction *in, u3
 }
 
 static void execute(warp *w, const instruction *in, u32 lanes) {
+    if (in->opcode >= OP_st && in->opcode <= OP_red && in->space == GLOBAL)
+        require_wait(w, in, lanes);
+    if (in->opcode == OP_griddepcontrol && HAS(in, wait)) w->early &= ~lanes;
     if (in->opcode < OP_ld)
         run_arithmetic(w, in, lanes);
     else if (in->opcode <= OP_cp)
@@ -217,6 +229,7 @@ static void step(warp *w) {
 static void start_warp(warp *w, u32 number, u64 block_number) {
     const launch *l = w->block->launch;
     w->live = w->at_barrier = w->awaiting_lanes = 0;
+    w->early = l->starts_early ? UINT32_MAX : 0;
     EACH(lane, UINT32_MAX) {
         u64 thread = number * 32 + lane, place = block_number;
         for (int axis = 0; axis < 3; thread /= l->block[axis], place /= l->grid[axis++]) {

@@ -8,6 +8,7 @@
 typedef struct {
     function *kernel;
     u32 grid[3], block[3], dynamic_shared_bytes;
+    bool starts_early;
     _Alignas(16) u8 parameters[KERNEL_PARAMETER_BYTES];
 } launch;
 

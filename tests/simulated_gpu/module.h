@@ -12,14 +12,14 @@
     X(sin) X(cos) X(tanh) X(copysign)
 #define OTHER_OPCODES(X)                                                                         \
     X(ld) X(ldu) X(st) X(atom) X(red) X(tex) X(cp) X(prefetch) X(membar) X(fence) X(nanosleep)   \
-    X(activemask) X(shfl) X(vote) X(match) X(redux) X(bar) X(barrier)                            \
+    X(griddepcontrol) X(activemask) X(shfl) X(vote) X(match) X(redux) X(bar) X(barrier)                            \
     X(bra) X(brx) X(call) X(ret) X(exit) X(trap)
 #define MODIFIERS(X)                                                                             \
     X(lo) X(hi) X(wide) X(sat) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(to) X(nc) X(l)    \
     X(r) X(clamp) X(shiftamt) X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(ls) X(hs) X(equ) X(neu)      \
     X(ltu) X(leu) X(gtu) X(geu) X(num) X(nan) X(and) X(or) X(xor) X(add) X(min) X(max) X(inc)    \
     X(dec) X(exch) X(cas) X(popc) X(red) X(warp) X(up) X(down) X(bfly) X(idx) X(all) X(any)      \
-    X(uni) X(ballot)
+    X(uni) X(ballot) X(wait) X(launch_dependents)
 /* clang-format on */
 
 #define AS_OPCODE(name) OP_##name,

@@ -29,6 +29,7 @@ typedef struct {
     u32 next[32], call_depth[32];
     u32 callers[MOST_CALL_DEPTH][32]; /* the instruction after each call */
     u32 live, at_barrier, awaiting_lanes;
+    u32 early; /* lanes that have yet to wait for the last kernel */
 } warp;
 
 #define EACH(lane, mask)                                                           \

@@ -17,7 +17,6 @@
 #define PAGE_BYTES (2 * MIB)
 
 typedef struct {
-    cu_result (*LaunchKernelEx)(const cu_launch_config *, cu_handle, void **, void **);
     cu_result (*MemsetD8Async)(void *, u8, size_t, cu_handle);
 } newer_functions;
 
@@ -25,7 +24,6 @@ static newer_functions newer;
 
 static lw_status open_device(const captured_launch *launch, lw_device **device) {
     static const library_symbol symbols[] = {
-        {"cuLaunchKernelEx", offsetof(newer_functions, LaunchKernelEx)},
         {"cuMemsetD8Async", offsetof(newer_functions, MemsetD8Async)}};
     static device_list list;
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1",
@@ -33,6 +31,7 @@ static lw_status open_device(const captured_launch *launch, lw_device **device) 
     if (list.count == 0) TRY(cuda_enumerate(&list));
     const char *missing =
         library_bind(dlopen("libcuda.so.1", RTLD_NOW), symbols, COUNT_OF(symbols), &newer);
+    if (!cu.LaunchKernelEx) missing = "cuLaunchKernelEx";
     if (missing) return FAIL(LW_ERROR_NO_DEVICE, "the NVIDIA driver lacks %s", missing);
     const device_info *found = NULL;
     for (const device_info *info = list.devices; info < list.devices + list.count; info++)
@@ -271,7 +270,7 @@ static lw_status launch_kernel(replay *r, built_kernel *built, const variant *v,
     if (device_about(r->device)->can.carveout)
         TRY(CU(FuncSetAttribute, built->function,
                NV_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, carveout));
-    return cuda_check(newer.LaunchKernelEx(&config, built->function, values, NULL), "the launch");
+    return cuda_check(cu.LaunchKernelEx(&config, built->function, values, NULL), "the launch");
 }
 
 static lw_status open_replay(replay *r) {

@@ -142,9 +142,9 @@ static listing begin_listing(const schedule *s, launch_list *list) {
 /* Their blocks claim tasks, so there are no more than can be resident. */
 static void add_large_blocks(listing *l, const char *name, u64 tasks, u32 space, u32 buffers) {
     const access_tuning *tuning = l->s->tuning;
-    WITH(l->binned,
-         add_launch(l->s, l->list, name, min_u64(tasks, (u64)tuning->units * tuning->resident),
-                    tuning->threads, space, buffers | USES_WORKSPACE | USES_ORDER));
+    const u64 blocks = min_u64(tasks, resident_blocks(l->s));
+    WITH(l->binned, early(add_launch(l->s, l->list, name, blocks, tuning->threads, space,
+                                     buffers | USES_WORKSPACE | USES_ORDER)));
 }
 
 /* At most `waves` times what can be resident, since a kernel that the sample turns off should not
@@ -153,8 +153,8 @@ static void add_small_blocks(listing *l, const char *name, u64 blocks, u32 waves
                              u32 buffers) {
     const access_tuning *tuning = l->s->tuning;
     blocks = min_u64(blocks, (u64)waves * tuning->units * tuning->stream_resident);
-    WITH(l->binned, add_launch(l->s, l->list, name, blocks, tuning->stream_threads, space,
-                               buffers | USES_WORKSPACE));
+    WITH(l->binned, early(add_launch(l->s, l->list, name, blocks, tuning->stream_threads, space,
+                                     buffers | USES_WORKSPACE)));
 }
 
 static void list_direct_way(listing *l) {

@@ -105,6 +105,7 @@ KERNEL_OF(SERVE_THREADS, IN_SHARED ? 1 : STREAM_RESIDENT)
 serve_windows(BINNED_PARAMETERS, BUFFER table, BUFFER data, BUFFER workspace,
               BUFFER order SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
+    follow_last_kernel();
     if (GOES_DIRECT || HAS_FAILED) return;
     const u32 tasks = TASK_COUNT;
     for (u32 number = (u32)get_group_id(0), next; number < tasks;

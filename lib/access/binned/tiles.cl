@@ -59,6 +59,7 @@ KERNEL_OF(THREADS, 1)
 bin_tiles(BINNED_PARAMETERS, BUFFER indices, BUFFER data, BUFFER workspace,
           BUFFER order SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
+    follow_last_kernel();
     if (GOES_DIRECT) return;
     LOCAL window_offset *ordered = (LOCAL window_offset *)SPACE;
     LOCAL u32 *counts = (LOCAL u32 *)(ordered + TILE);
@@ -158,6 +159,7 @@ DEVICE void restore_order(GLOBAL cell *out, const LOCAL cell *ordered, const uin
  * scatter's into the order of the offsets. */
 KERNEL_OF(THREADS, 1)
 move_by_rank(BINNED_PARAMETERS, BUFFER data, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
+    follow_last_kernel();
     if (GOES_DIRECT) return;
     for (u32 tile = (u32)get_group_id(0); tile < binned.tiles;) {
         const u32 next = claim_task(&CONTROL->claimed[QUEUE_MOVE]);

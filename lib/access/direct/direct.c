@@ -128,7 +128,7 @@ static void list_in_place(const schedule *s, bool is_checked, launch_list *list)
     const direct_arguments direct = {.checks_itself = !is_checked && checks_itself(s)};
     if (!is_checked && !direct.checks_itself)
         add_chunk_launch(s, list, "check_indices", list->call.count, USES_INDICES);
-    WITH(direct, add_chunk_launch(s, list, "scatter_directly", elements, arrays));
+    WITH(direct, early(add_chunk_launch(s, list, "scatter_directly", elements, arrays)));
 }
 
 static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_list *list) {
@@ -140,8 +140,9 @@ static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_li
     stretch.first = min_u64(pass * stretch.length, all_sums(s));
     stretch.length = min_u64(stretch.length, all_sums(s) - stretch.first);
     add_clear_partials(s, list, stretch);
-    WITH(stretch, add_chunk_launch(s, list, "sum_directly", list->call.count * sums_per_row(s),
-                                   USES_INDICES | USES_DATA | USES_WORKSPACE));
+    WITH(stretch,
+         early(add_chunk_launch(s, list, "sum_directly", list->call.count * sums_per_row(s),
+                                USES_INDICES | USES_DATA | USES_WORKSPACE)));
     add_store_partials(s, list, stretch);
 }
 

@@ -18,6 +18,7 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 scatter_directly(CALL_PARAMETERS, const direct_arguments direct, BUFFER table, BUFFER indices,
                  BUFFER data SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
+    await_last_kernel();
     if (direct.checks_itself ? !all_are_good(call, errors, indices, HEADER) : HAS_FAILED) return;
     FOR_EACH_CHUNK(first, call.count * WIDTH) {
         scatter_chunk(warp, call, table, indices, data, first);
@@ -31,6 +32,7 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 sum_directly(CALL_PARAMETERS, const partials_arguments stretch, BUFFER indices, BUFFER data,
              BUFFER workspace SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
+    follow_last_kernel();
     FOR_EACH_CHUNK(first, call.count * SUMS_PER_ROW) {
         table_key keys[BATCH];
         sum values[BATCH];

@@ -191,9 +191,10 @@ static void list_ordering(const schedule *s, launch_list *list) {
         pass.first_pass = pass.end_pass;
         pass.end_pass = blocks == 1 ? pass.passes : pass.first_pass + 1;
         if (blocks > 1)
-            WITH(pass, add_launch(s, list, "count_digits", blocks, threads,
-                                  (u32)sizeof(u32) << shape.digit_bits, buffers));
-        WITH(pass, add_launch(s, list, "place_by_digit", blocks, threads, shape.space, buffers));
+            WITH(pass, early(add_launch(s, list, "count_digits", blocks, threads,
+                                        (u32)sizeof(u32) << shape.digit_bits, buffers)));
+        WITH(pass,
+             early(add_launch(s, list, "place_by_digit", blocks, threads, shape.space, buffers)));
     }
 }
 

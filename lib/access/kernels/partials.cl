@@ -6,6 +6,7 @@
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 clear_partials(CALL_PARAMETERS, const partials_arguments stretch,
                BUFFER workspace SCRATCH_PARAMETER) {
+    admit_next_kernel();
     FOR_EACH_CHUNK(first, stretch.length) {
         for (u64 i = first + thread_id(); i < min(first + CHUNK, stretch.length);
              i += STREAM_THREADS)
@@ -16,6 +17,7 @@ clear_partials(CALL_PARAMETERS, const partials_arguments stretch,
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 store_partials(CALL_PARAMETERS, const partials_arguments stretch, BUFFER table, BUFFER data,
                BUFFER workspace SCRATCH_PARAMETER) {
+    await_last_kernel();
     if (HAS_FAILED) return;
 #if BY_POSITION
     FOR_EACH_ELEMENT(element, stretch.length * WIDTH) {

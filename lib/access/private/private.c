@@ -52,8 +52,8 @@ static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_li
     (void)pass, (void)is_checked;
     u32 space = (u32)round_up(s->workspace_bytes * s->copies.replicas, VECTOR_BYTES);
     add_clear_partials(s, list, s->copies.stretch);
-    WITH(s->copies, add_launch(s, list, "sum_privately", s->copies.blocks, s->tuning->threads,
-                               space, USES_INDICES | USES_DATA | USES_WORKSPACE));
+    WITH(s->copies, early(add_launch(s, list, "sum_privately", s->copies.blocks, s->tuning->threads,
+                                     space, USES_INDICES | USES_DATA | USES_WORKSPACE)));
     add_store_partials(s, list, s->copies.stretch);
 }
 

@@ -3,6 +3,7 @@
 DEVICE tally tally_parts(PRODUCT_PARAMETERS, hub_row hub, u32 column, u32 first, u32 step) {
     const GLOBAL tally *parts = PART_TALLIES + (u64)hub.first_part * WIDTH + column;
     tally all = empty_tally();
+    await_last_kernel(); /* only now, so that the hub has been looked up meanwhile */
     for (u32 part = first; part < hub.parts; part += BATCH * step) {
         tally loaded[BATCH];
         UNROLLED
@@ -57,4 +58,5 @@ DEVICE void join_small_hubs(PRODUCT_PARAMETERS) {
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) join_hubs(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
     join_large_hubs(PRODUCT, (LOCAL tally *)SPACE);
     join_small_hubs(PRODUCT);
+    await_last_kernel(); /* for the threads that had no hub */
 }

@@ -69,6 +69,7 @@ DEVICE void sum_segment(warp_handle warp, PRODUCT_PARAMETERS, team_member member
  * the next one is on its way meanwhile. */
 KERNEL_OF(STREAM_THREADS, ROWS_RESIDENT) sum_rows(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
+    admit_next_kernel();
     FOR_EACH_MEMBER(number) {
         team_member next = member_of(PRODUCT, number, 0);
         ROLLED
