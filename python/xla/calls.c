@@ -115,32 +115,29 @@ static const lw_array *unless_empty(const lw_array *array) {
     return array->length ? array : NULL;
 }
 
-/* Plans the bags as a matrix for one call, which waits for the stream. */
-static lw_status with_bags_as_matrix(request *r, size_t column_count, lw_status (*use)(request *)) {
-    TRY(lw_matrix_create_csr(r->device, r->arrays[STARTS].length - 1, column_count,
-                             r->arrays[STARTS], r->arrays[COLUMNS], NULL, &r->options, &r->matrix));
-    const lw_status status = use(r);
-    lw_matrix_destroy(r->matrix);
-    return status;
-}
-
 static lw_status multiply(request *r) {
     r->product.values = unless_empty(&r->arrays[VALUES]);
     r->product.winners = unless_empty(&r->arrays[WINNERS]);
     if (r->matrix)
         return lw_matrix_multiply(r->matrix, r->arrays[OUT], r->arrays[X], &r->product,
                                   &r->options);
-    if (r->product.transposed) return with_bags_as_matrix(r, r->arrays[OUT].length, multiply);
     lw_array offsets = r->arrays[STARTS];
     offsets.length--;
     return lw_embedding_bag(r->device, r->arrays[OUT], r->arrays[X], r->arrays[COLUMNS], offsets,
                             &r->product, &r->options);
 }
 
+/* Bags are planned as a matrix for this one call, which waits for the stream. */
 static lw_status sampled_dot(request *r) {
-    if (!r->matrix) return with_bags_as_matrix(r, r->arrays[V].length, sampled_dot);
-    return lw_matrix_sampled_dot(r->matrix, r->arrays[OUT], r->arrays[U], r->arrays[V],
-                                 &r->options);
+    const lw_array *arrays = r->arrays;
+    lw_matrix *bags = NULL;
+    if (!r->matrix)
+        TRY(lw_matrix_create_csr(r->device, arrays[STARTS].length - 1, arrays[V].length,
+                                 arrays[STARTS], arrays[COLUMNS], NULL, &r->options, &bags));
+    const lw_status status = lw_matrix_sampled_dot(bags ? bags : r->matrix, arrays[OUT], arrays[U],
+                                                   arrays[V], &r->options);
+    lw_matrix_destroy(bags);
+    return status;
 }
 
 /* The one operand is not read. The results are the rows, the columns and any values. */
