@@ -195,13 +195,13 @@ static lw_status multiply_both_ways(const operands *o, lw_layout layout, bool de
     return lw_read(test_device(), o->out.memory, 0, result, SIDE * sizeof *result);
 }
 
-START_TEST(a_direction_takes_about_half_as_much_again_as_csr) {
+START_TEST(a_direction_takes_at_most_half_as_much_again_as_csr) {
     static float result[SIDE];
     const operands o = draw_operands();
     size_t bytes;
     use_shape(OWN_SHAPE)->units = 2;
     assert_ok(multiply_both_ways(&o, (lw_layout)_i, false, result, &bytes));
-    ck_assert_double_lt((double)bytes / 2 / (8 * ENTRIES + 4 * SIDE), 1.6);
+    ck_assert_double_lt((double)bytes / 2 / (8 * ENTRIES + 4 * SIDE), 1.5);
 }
 
 /* The first row has an eighth of the entries. No other row or column has more than 40. */
@@ -343,7 +343,7 @@ void matrices_suite(TCase *tests) {
     ADD(bags_report_what_is_bad_and_stay_in_bounds);
     ADD(transposed_bags_report_what_is_bad_and_stay_in_bounds);
     ADD(only_skewed_columns_are_popular);
-    ADD_FOR_EACH_LAYOUT(a_direction_takes_about_half_as_much_again_as_csr);
+    ADD_FOR_EACH_LAYOUT(a_direction_takes_at_most_half_as_much_again_as_csr);
     ADD_FOR_EACH_LAYOUT(a_small_matrix_has_short_parts_or_none);
     ADD(deterministic_sums_repeat);
     tcase_add_loop_test(tests, each_shortage_is_an_error_that_leaks_nothing, LW_LAYOUT_WHOLE_ROWS,

@@ -70,7 +70,7 @@ typedef struct {
     u32 rows, columns;
     u32 popular,
         first_column;  /* how many there are, and the number that column 0 gets after them */
-    u32 has_positions; /* if not, the entries lie in the order given */
+    u32 position_bits; /* a multiple of 4; 0 if the entries lie in the order given */
     u32 is_paired;     /* whole rows: each column is followed by its value, for one load of both */
     u32 quads, windows, window_slots; /* the last is the most that a window has */
     u32 stretches, stretch_columns;

@@ -23,10 +23,11 @@ static lw_status describe_bags(bags_call *bags, const bag_arrays *arrays) {
     TRY(describe_dense(call->device, "indices", &arrays->indices, true, &op->indices));
     TRY(describe_integers(call->device, "indices", &arrays->indices, &op->indices));
     TRY(describe_integers(call->device, "offsets", &arrays->offsets, &call->offsets));
-    if (op->table.length > LONGEST_SIDE || call->offsets.length > LONGEST_SIDE ||
-        arrays->out.length >= LONGEST_SIDE + !transposes)
+    if (op->table.length > LONGEST_SIDE || call->offsets.length > LONGEST_SIDE)
         return FAIL(LW_ERROR_INPUT,
                     "there may be at most 2^31 bags, and as many rows in the table");
+    if (transposes && arrays->out.length >= LONGEST_SIDE)
+        return FAIL(LW_ERROR_INPUT, "transposed bags need fewer than 2^31 rows in out");
     if (transposes && op->table.length != call->offsets.length)
         return FAIL(LW_ERROR_INPUT, "table has length %zu, but there are %zu bags",
                     arrays->table.length, arrays->offsets.length);
@@ -42,18 +43,17 @@ static void lay_out(bags_call *bags) {
     product_call *call = &bags->product;
     planning_arguments *plan = &bags->planning.arguments;
     const bool transposes = call->request.transposed;
-    const u64 sorted_bytes = transposes ? call->entries * sizeof(u32) : 0;
     u64 *used = &call->workspace_bytes;
     *used = 0;
     bags->layout = (matrix_layout){
         .kind = &whole_rows_layout,
         .census = reserve_rows(&bags->planning, call->out.length, call->entries, true, used)};
-    plan->layout = (layout_arguments){.hubs = plan->found,
-                                      .segments_at = plan->segments_at,
-                                      .rows = plan->layout.rows,
-                                      .has_positions = transposes};
-    plan->layout.columns_at = reserve(used, sorted_bytes);
-    plan->layout.positions_at = reserve(used, sorted_bytes);
+    plan->layout = (layout_arguments){
+        .hubs = plan->found, .segments_at = plan->segments_at, .rows = plan->layout.rows};
+    if (transposes) {
+        plan->layout.columns_at = reserve(used, call->entries * sizeof(u32));
+        reserve_positions(&plan->layout, call->entries, call->entries, used);
+    }
     bags->layout.arrays = plan->layout;
     plan->entries = coordinates_for(call->offsets.length ? call->entries : 0, 0);
 }

@@ -16,7 +16,7 @@ static bool suits(const matrix_layout *layout, const access_tuning *tuning, layo
 
 /* ---- Planning ---- */
 
-static void reserve_arrays(planner *p, u64 *used) {
+static void reserve_arrays(planner *p, bool is_unordered, u64 *used) {
     const coordinate_arguments entries = p->arguments.entries;
     layout_arguments *at = &p->arguments.layout;
     const u64 words = (u64)entries.count * sizeof(u32);
@@ -24,7 +24,7 @@ static void reserve_arrays(planner *p, u64 *used) {
     at->columns_at = reserve(used, words << at->is_paired);
     at->values_at = at->is_paired ? at->columns_at + sizeof(u32)
                                   : reserve(used, (u64)entries.count * entries.value_bytes);
-    at->positions_at = reserve(used, at->has_positions ? words : 0);
+    if (is_unordered) reserve_positions(at, entries.count, entries.count, used);
     at->segments_at = reserve(used, p->arguments.slots * sizeof(row_segment));
 }
 
@@ -54,9 +54,8 @@ static lw_status order_entries(planner *p) {
 static lw_status plan_rows(planner *p, matrix_layout *layout) {
     planning_arguments *plan = &p->arguments;
     TRY(find_rows(p, layout, true, 0));
-    plan->layout.has_positions = layout->census.is_unordered;
-    if (plan->layout.has_positions) TRY(order_entries(p));
-    reserve_arrays(p, &layout->bytes);
+    if (layout->census.is_unordered) TRY(order_entries(p));
+    reserve_arrays(p, layout->census.is_unordered, &layout->bytes);
     TRY(allocate_layout(p, layout));
     TRY(plan_step(p, "place_by_rows", plan->entries.count));
     return order_segments(p);

@@ -82,7 +82,7 @@ def test_views_and_out():
     assert not out[:, 1::2].any()
     assert (ours @ numbers(500, 0)).shape == (300, 0)
     assert_array_equal(ours.sampled_dot(numbers(300, 0), numbers(500, 0)), np.zeros(ours.nnz))
-    assert ours.nbytes < 1.6 * (12 * theirs.nnz + 4 * 300)
+    assert ours.nbytes < 1.5 * (12 * theirs.nnz + 4 * 300)
 
 
 def test_mistakes_are_named():

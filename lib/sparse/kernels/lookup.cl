@@ -13,6 +13,15 @@ DEVICE u32 stretch_holding(const GLOBAL u32 *firsts, u32 count, u32 place) {
 
 #define ARRAY_AT(type, buffer, at) ((GLOBAL type *)((buffer) + (at)))
 
+/* Positions lie in a stream of bits. Padding has all of its bits set. */
+DEVICE u32 position_at(const layout_arguments layout, BUFFER order, u64 place) {
+    const u64 bit = place * layout.position_bits;
+    const GLOBAL u32 *words = ARRAY_AT(u32, order, layout.positions_at) + bit / 32;
+    const u32 mask = NO_POSITION >> (32 - layout.position_bits);
+    const u32 position = (u32)(((u64)words[1] << 32 | words[0]) >> bit % 32) & mask;
+    return position == mask ? NO_POSITION : position;
+}
+
 /* A slot's number in the order of the periods. */
 DEVICE u32 interleaved(const layout_arguments layout, u32 slot) {
     const bool is_part = slot >= layout.rows;

@@ -84,7 +84,7 @@ DEVICE cell result_of(tally all, u32 length) {
 }
 
 DEVICE u32 position_of(PRODUCT_PARAMETERS, u32 entry) {
-    return product.layout.has_positions ? IN_LAYOUT(u32, positions_at)[entry] : entry;
+    return product.layout.position_bits ? position_at(product.layout, order, entry) : entry;
 }
 
 DEVICE void store_winner(PRODUCT_PARAMETERS, u64 element, tally all) {

@@ -54,10 +54,11 @@ DEVICE value_quad load_values(PRODUCT_PARAMETERS, u32 quad) {
 #if VALUES == VALUES_FIXED
     values = load_values_once(IN_LAYOUT(value_quad, values_at) + quad);
 #elif VALUES == VALUES_GIVEN
-    const word_quad positions = load_words_once(IN_LAYOUT(word_quad, positions_at) + quad);
     UNROLLED
-    for (u32 j = 0; j < 4; j++)
-        if (positions.item[j] != NO_POSITION) values.item[j] = GIVEN_VALUES[positions.item[j]];
+    for (u32 j = 0; j < 4; j++) {
+        const u32 position = position_at(product.layout, order, 4 * (u64)quad + j);
+        if (position != NO_POSITION) values.item[j] = GIVEN_VALUES[position];
+    }
 #endif
     return values;
 }

@@ -96,6 +96,13 @@ lw_status read_side(planner *p, int side, const operation *reading, const error_
     return read_integers(p, reading, slot, false, to.memory, (reading_arguments){to.at});
 }
 
+/* position_at reads two words, so one more follows the last. */
+void reserve_positions(layout_arguments *layout, u64 entries, u64 places, u64 *used) {
+    layout->position_bits = (u32)round_up(log2_ceil(entries + 2), 4);
+    const u64 words = divide_up(round_up(places, 4) * layout->position_bits, 32) + 1;
+    layout->positions_at = reserve(used, words * sizeof(u32));
+}
+
 static lw_status keep(planner *p, u64 to_at, u64 from_at, u64 bytes) {
     return copy_words(p, place_in(p, PLAN_LAYOUT, to_at), place_in(p, PLAN_WORKSPACE, from_at),
                       bytes / sizeof(u32), 1, 1);

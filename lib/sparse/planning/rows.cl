@@ -13,7 +13,6 @@
 #define DEALS ARRAY_AT(uint2, workspace, plan.deals_at) /* each row's first slot, and how many */
 #define KEYS ARRAY_AT(u32, keys, plan.keys_at)
 #define SORTED ARRAY_AT(uint2, sorted, 0) /* a key and its position */
-#define POSITIONS ARRAY_AT(u32, order, plan.layout.positions_at)
 
 DEVICE u64 load_value(const planning_arguments plan, BUFFER from, u64 place) {
     const u32 bytes = plan.entries.value_bytes;
@@ -30,6 +29,21 @@ DEVICE void store_value(const planning_arguments plan, BUFFER to, u64 place, u64
     if (bytes == 4) ((GLOBAL u32 *)to)[place] = (u32)value;
     if (bytes == 2) ((GLOBAL u16 *)to)[place] = (u16)value;
     if (bytes == 1) to[place] = (u8)value;
+}
+
+/* Four positions fill a whole number of 16-bit words, so threads share none. */
+DEVICE void store_positions(const planning_arguments plan, BUFFER order, u64 quad,
+                            const u32 *positions) {
+    const u32 bits = plan.layout.position_bits;
+    GLOBAL u16 *to = ARRAY_AT(u16, order, plan.layout.positions_at) + quad * (bits / 4);
+    u64 held = 0;
+    u32 held_bits = 0;
+    UNROLLED
+    for (u32 j = 0; j < 4; j++) {
+        held |= (u64)(positions[j] & NO_POSITION >> (32 - bits)) << held_bits;
+        for (held_bits += bits; held_bits >= 16; held_bits -= 16, held >>= 16)
+            *to++ = (u16)held;
+    }
 }
 
 /* What follows an entry through the sort: a word for the layout, and its value. The two lie side by

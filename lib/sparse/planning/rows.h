@@ -18,5 +18,8 @@ lw_status read_starts(planner *p, const operation *reading, const error_slot *sl
 /* The same for the coordinates of one side. */
 lw_status read_side(planner *p, int side, const operation *reading, const error_slot *slot);
 
+/* For that many places, which hold the positions of `entries` or are padding. */
+void reserve_positions(layout_arguments *layout, u64 entries, u64 places, u64 *used);
+
 /* Reserves the layout's hubs after its other arrays, allocates it, and copies the hubs there. */
 lw_status allocate_layout(planner *p, matrix_layout *layout);

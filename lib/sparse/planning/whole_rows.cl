@@ -26,13 +26,17 @@ PLANNING_KERNEL(load_columns) {
 
 PLANNING_KERNEL(place_by_rows) {
     FOR_EACH_ELEMENT(entry, plan.entries.count) {
-        const u32 position = plan.layout.has_positions ? SORTED[entry].y : (u32)entry;
-        const entry_load load = plan.layout.has_positions ? get_load(plan, sorted_loads, entry)
-                                                          : given_load(plan, coordinates, position);
+        const entry_load load = plan.layout.position_bits ? get_load(plan, sorted_loads, entry)
+                                                          : given_load(plan, coordinates, entry);
         const u64 place = entry << plan.layout.is_paired;
         COLUMNS[place] = load.word;
         store_value(plan, order + plan.layout.values_at, place, load.value);
-        if (plan.layout.has_positions) POSITIONS[entry] = position;
+        if (!plan.layout.position_bits || entry % 4) continue;
+        u32 positions[4];
+        UNROLLED
+        for (u32 j = 0; j < 4; j++)
+            positions[j] = SORTED[min(entry + j, (u64)plan.entries.count - 1)].y;
+        store_positions(plan, order, entry / 4, positions);
     }
 }
 
@@ -53,7 +57,8 @@ PLANNING_KERNEL(unpack_whole_rows) {
         const row_segment segment = SEGMENTS[i];
         const u32 row = row_of_slot(plan.layout, order, segment.slot);
         for (u32 entry = segment.first; entry < segment.first + segment.length; entry++) {
-            const u32 position = plan.layout.has_positions ? POSITIONS[entry] : entry;
+            const u32 position =
+                plan.layout.position_bits ? position_at(plan.layout, order, entry) : entry;
             const u64 place = (u64)entry << plan.layout.is_paired;
             GIVEN_ROWS[position] = row, GIVEN_COLUMNS[position] = COLUMNS[place];
             store_value(plan, coordinates, position,

@@ -139,7 +139,7 @@ static void reserve_arrays(planner *p, u64 *used) {
     at->columns_at = reserve(used, places * (has_two_passes ? sizeof(u16) : sizeof(u32)));
     at->places_at = reserve(used, has_two_passes ? places * sizeof(u16) : 0);
     at->values_at = reserve(used, places * p->arguments.entries.value_bytes);
-    at->positions_at = reserve(used, places * sizeof(u32));
+    reserve_positions(at, p->arguments.entries.count, places, used);
     at->chunks_at = reserve(used, at->quads / chunk_quads(p) * sizeof(u32));
     at->first_slots_at = reserve(used, (at->windows + 1) * sizeof(u32));
     at->first_quads_at = reserve(used, (at->windows + 1) * sizeof(u32));
@@ -175,7 +175,6 @@ lw_status plan_windows(planner *p, matrix_layout *layout) {
     layout_arguments *at = &plan->layout;
     plan->has_two_passes = layout->kind->id == LW_LAYOUT_TWO_PASSES;
     const window_limits limits = limits_of_windows(p->tuning, plan->has_two_passes, layout->use);
-    at->has_positions = true;
     at->stretch_columns = limits.columns;
     const bool packs = !plan->has_two_passes && p->packs_popular;
     u64 used = 0;

@@ -158,8 +158,7 @@ PLANNING_KERNEL(place_by_groups) {
         if (plan.entries.value_bytes == 4)
             QUAD_OF(uint4, values_at) = make_uint4((u32)loads[0].value, (u32)loads[1].value,
                                                    (u32)loads[2].value, (u32)loads[3].value);
-        ((GLOBAL uint4 *)POSITIONS)[quad] =
-            make_uint4(positions[0], positions[1], positions[2], positions[3]);
+        store_positions(plan, order, quad, positions);
         if (plan.has_two_passes) {
             const u32 target = CHUNKS_BY_SLOTS[by_slots(plan, group)] + earlier;
             QUAD_OF(uint2, columns_at) =
@@ -186,7 +185,7 @@ PLANNING_KERNEL(note_lengths) {
 PLANNING_KERNEL(unpack_windows) {
     const layout_arguments layout = plan.layout;
     FOR_EACH_ELEMENT(place, (u64)layout.quads * 4) {
-        const u32 position = POSITIONS[place];
+        const u32 position = position_at(layout, order, place);
         if (position == NO_POSITION) continue;
         u32 column, slot, quad = (u32)(place / 4);
         if (plan.has_two_passes) {
