@@ -104,8 +104,9 @@ class CsrEdges(graph_layers.Edges):
 
 
 def ordered_edges(source: Tensor, target: Tensor, nodes: int) -> graph_layers.Edges:
-    """PyTorch may also have the edges as PlannedEdges keeps them."""
-    return graph_layers.Edges(*graph_layers.by_target(source.int(), target.int()), nodes)
+    """By their target, so that what a layer keeps for each edge is read and written as a stream."""
+    target, order = target.int().sort()
+    return graph_layers.Edges(source.int()[order], target, nodes)
 
 
 def layer_spellings(shrink: int, name: str, width: int, dtype: torch.dtype) -> Spellings:
@@ -122,7 +123,7 @@ def layer_spellings(shrink: int, name: str, width: int, dtype: torch.dtype) -> S
         **fixed,
         "compiled": partial(job, graph_layers.Edges, True),
         "compiled, by target": partial(job, ordered_edges, True),
-        "lanewise": partial(job, graph_layers.EagerEdges, False),
+        "lanewise": partial(job, graph_layers.PlannedEdges, False),
         "lanewise compiled": partial(job, graph_layers.PlannedEdges, True),
     }
 

@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn.functional import leaky_relu
 
 LAYERS = "gcn", "sage", "gat"
+SLOPE = 0.2  # of attention's leaky ReLU
 
 
 class Edges:
@@ -34,36 +35,22 @@ class Edges:
     def mean(self, x: Tensor) -> Tensor:
         return self.weighted_sum(x, 1 / self.degrees[self.target])
 
-    def take(self, of_nodes: Tensor, ends: Tensor) -> Tensor:
-        return of_nodes[ends]
-
-    def sum_into_targets(self, of_edges: Tensor) -> Tensor:
-        return of_edges.new_zeros(self.nodes).index_add(0, self.target, of_edges)
-
-    def max_into_targets(self, of_edges: Tensor) -> Tensor:
-        zeros = of_edges.new_zeros(self.nodes)
-        return zeros.scatter_reduce(0, self.target, of_edges, "amax", include_self=False)
-
-
-def by_target(source: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
-    """In this order, what a layer keeps for each edge is read and written as a stream."""
-    target, order = target.sort()
-    return source[order], target
+    def attend(self, x: Tensor, of_targets: Tensor, of_sources: Tensor) -> Tensor:
+        """A sum whose weights are a softmax over each node's incoming edges."""
+        scores = leaky_relu(of_targets[self.target] + of_sources[self.source], SLOPE)
+        zeros = scores.new_zeros(self.nodes)
+        tops = zeros.scatter_reduce(0, self.target, scores.detach(), "amax", include_self=False)
+        shares = (scores - tops[self.target]).exp()
+        return self.weighted_sum(x, shares / zeros.index_add(0, self.target, shares)[self.target])
 
 
 class PlannedEdges(Edges):
-    """For torch.compile, which fuses the gathers of single numbers with the arithmetic on them."""
-
     def __init__(self, source: Tensor, target: Tensor, nodes: int) -> None:
-        source, target = by_target(source.int(), target.int())
         super().__init__(source, target, nodes)
-        self.ones, self.normalised, self.averaging = (
+        self.normalised, self.averaging = (
             lanewise.SparseMatrix(target, source, values, shape=(nodes, nodes))
-            for values in (None, self.norms, 1 / self.degrees[target])
+            for values in (self.norms, 1 / self.degrees[target])
         )
-
-    def weighted_sum(self, x: Tensor, weights: Tensor) -> Tensor:
-        return self.ones.multiply(x, values=weights)
 
     def normalised_sum(self, x: Tensor) -> Tensor:
         return self.normalised.multiply(x)
@@ -71,28 +58,9 @@ class PlannedEdges(Edges):
     def mean(self, x: Tensor) -> Tensor:
         return self.averaging.multiply(x)
 
-    def max_into_targets(self, of_edges: Tensor) -> Tensor:
-        """The matrices have checked the edges, so the call need not wait."""
-        return lanewise.reduce(of_edges, self.target, self.nodes, "max", check="deferred")
-
-
-class EagerEdges(PlannedEdges):
-    """Without the compiler, lanewise serves those too."""
-
-    def take(self, of_nodes: Tensor, ends: Tensor) -> Tensor:
-        return lanewise.take(of_nodes, ends, check="deferred")
-
-    def sum_into_targets(self, of_edges: Tensor) -> Tensor:
-        return lanewise.reduce(of_edges, self.target, self.nodes, "add", check="deferred")
-
-
-def attention(edges: Edges, h: Tensor, vectors: Tensor) -> Tensor:
-    """A softmax over each node's incoming edges."""
-    of_source, of_target = (h @ vectors).to(torch.promote_types(h.dtype, torch.float32)).T
-    scores = edges.take(of_source, edges.source) + edges.take(of_target, edges.target)
-    scores = leaky_relu(scores, 0.2)
-    shares = (scores - edges.take(edges.max_into_targets(scores.detach()), edges.target)).exp()
-    return shares / edges.take(edges.sum_into_targets(shares), edges.target)
+    def attend(self, x: Tensor, of_targets: Tensor, of_sources: Tensor) -> Tensor:
+        """Any matrix of the edges will do, since attention does not use its values."""
+        return self.normalised.attend(x, of_targets, of_sources, SLOPE)
 
 
 def layer(name: str, edges: Edges, x: Tensor, weights: Tensor, vectors: Tensor) -> Tensor:
@@ -101,7 +69,8 @@ def layer(name: str, edges: Edges, x: Tensor, weights: Tensor, vectors: Tensor) 
         return edges.normalised_sum(h)
     if name == "sage":
         return h + edges.mean(h)
-    return edges.weighted_sum(h, attention(edges, h, vectors))
+    of_sources, of_targets = (h @ vectors).to(torch.promote_types(h.dtype, torch.float32)).T
+    return edges.attend(h, of_targets, of_sources)
 
 
 def draw_inputs(nodes: int, width: int, dtype: torch.dtype) -> list[Tensor]:
@@ -124,7 +93,7 @@ def main() -> None:
     with torch.device("cuda" if torch.cuda.is_available() else "cpu"):
         source, target = torch.randint(given.rows, (2, 10 * given.rows))
         inputs = draw_inputs(given.rows, given.width, getattr(torch, given.dtype))
-    graphs = Edges(source, target, given.rows), EagerEdges(source, target, given.rows)
+    graphs = Edges(source, target, given.rows), PlannedEdges(source, target, given.rows)
     tolerance = 0.05 if given.dtype == "bfloat16" else 1e-4
     for name in LAYERS:
         found = []

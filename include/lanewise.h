@@ -350,6 +350,39 @@ LW_API lw_status lw_matrix_multiply(lw_matrix *matrix, lw_array out, lw_array x,
 LW_API lw_status lw_matrix_sampled_dot(lw_matrix *matrix, lw_array out, lw_array u, lw_array v,
                                        const lw_options *options);
 
+/* Graph attention, as in a GAT layer. Entry (r, c) has, for each head, the score s = row_scores[r]
+ * + column_scores[c], or slope * s where s is negative. Its weight is the softmax of that over row
+ * r. */
+typedef struct lw_attention {
+    /* LW_FLOAT32, or LW_FLOAT64 if x is. Their width is the number of heads, and each head takes an
+     * equal stretch of x's rows. A score of minus infinity masks its entries, if slope > 0. */
+    lw_array row_scores, column_scores;
+    double slope;
+    bool transposed;
+    /* What the gradients need; both, or neither. The first has the scores' type, and twice the
+     * width of row_scores. The second is shaped and typed as `out`. */
+    const lw_array *normalisers, *derivatives;
+} lw_attention;
+
+/* out[r] = the sum, over the entries of row r, of weight * x[column]; 0 if all are masked.
+ *
+ * It stores nothing for each entry, ignores the matrix's values, and is always deterministic. The
+ * rest is as for lw_matrix_multiply. It fills `normalisers` and `derivatives` if they are given. */
+LW_API lw_status lw_matrix_attend(lw_matrix *matrix, lw_array out, lw_array x,
+                                  const lw_attention *attention, const lw_options *options);
+
+/* Each is shaped and typed as the array that it is the gradient of. */
+typedef struct lw_attention_gradients {
+    lw_array of_out;                                /* is read */
+    lw_array of_x, of_row_scores, of_column_scores; /* are written */
+} lw_attention_gradients;
+
+/* `out`, `x` and `attention` are as lw_matrix_attend left them. */
+LW_API lw_status lw_matrix_attend_backward(lw_matrix *matrix,
+                                           const lw_attention_gradients *gradients, lw_array out,
+                                           lw_array x, const lw_attention *attention,
+                                           const lw_options *options);
+
 /* Copies the entries out, by position, and waits. `rows` and `columns` are LW_INT32, and `values`
  * has the type that the matrix was given. Any of the three may be NULL. */
 LW_API lw_status lw_matrix_entries(lw_matrix *matrix, const lw_array *rows, const lw_array *columns,

@@ -8,6 +8,7 @@
 enum { ROWS, COLUMNS, ENTRY_VALUES };
 enum { OUT, WINNERS, X, VALUES, INDICES, OFFSETS };
 enum { DOTS, U, V };
+enum { MOST_OPERANDS = ATTENTION_PLACES };
 
 static const lw_array *if_given(const request *r, int array) {
     return r->arrays[array].type ? &r->arrays[array] : NULL;
@@ -58,8 +59,13 @@ typedef struct {
     struct {
         const char *name;
         operand_kind kind;
-    } operands[OFFSETS + 1];
+    } operands[MOST_OPERANDS];
 } sparse_call;
+
+#define ATTENTION_OPERANDS                                                \
+    {"x"}, {"row_scores"}, {"column_scores"}, {"out"}, {"normalisers"}, { \
+        "derivatives"                                                     \
+    }
 
 static const sparse_call calls[] = {
     {"multiply",
@@ -78,6 +84,12 @@ static const sparse_call calls[] = {
       {"idx", INTEGERS},
       {"offsets", INTEGERS}}},
     {"sampled_dot", sampled_dot, U, 1U << DOTS, {{"dots"}, {"u"}, {"v"}}},
+    {"attend", queue_attention, ATTENTION_X, 7U << ATTENTION_OUT, {ATTENTION_OPERANDS}},
+    {"attend_backward",
+     queue_attention,
+     ATTENTION_X,
+     7U << ATTENTION_OF_X,
+     {ATTENTION_OPERANDS, {"of_out"}, {"of_x"}, {"of_row_scores"}, {"of_column_scores"}}},
     {"entries",
      entries,
      ROWS,
@@ -115,7 +127,7 @@ static bool begin_sparse(array_call *call, const char *name, PyObject *arrays, P
                       &call->request.arrays[known->first]))
         return false;
     call->request.queue = known->queue, call->request.written = known->written;
-    for (int i = 0; i < PyTuple_Size(arrays) && i <= OFFSETS && known->operands[i].name; i++) {
+    for (int i = 0; i < PyTuple_Size(arrays) && i < MOST_OPERANDS && known->operands[i].name; i++) {
         PyObject *array = PyTuple_GetItem(arrays, i);
         if (i == known->first || array == Py_None) continue;
         if (!view_array(known->operands[i].name, array, first, &views[i]) ||
@@ -133,7 +145,7 @@ static void destroy_matrix(PyObject *capsule) {
 PyObject *create_matrix(PyObject *module, PyObject *arguments) {
     (void)module;
     array_call call;
-    native_view views[OFFSETS + 1];
+    native_view views[MOST_OPERANDS];
     const char *name;
     PyObject *arrays;
     size_t rows, columns;
@@ -157,19 +169,21 @@ static bool read_matrix(array_call *call, PyObject *matrix, int device) {
 PyObject *run_sparse(PyObject *module, PyObject *arguments) {
     (void)module;
     array_call call;
-    native_view views[OFFSETS + 1];
+    native_view views[MOST_OPERANDS];
     lw_product_report report = {0};
     lw_product product = {.report = &report};
     PyObject *matrix, *arrays, *deterministic = Py_False, *check = NAME("deferred");
     const char *name;
+    double slope = 0;
     int device, transposed = false;
-    if (!PyArg_ParseTuple(arguments, "sOiO!|ipiOO", &name, &matrix, &device, &PyTuple_Type, &arrays,
-                          &product.reduce, &transposed, &product.layout, &deterministic, &check) ||
+    if (!PyArg_ParseTuple(arguments, "sOiO!|ipiOOd", &name, &matrix, &device, &PyTuple_Type,
+                          &arrays, &product.reduce, &transposed, &product.layout, &deterministic,
+                          &check, &slope) ||
         !begin_sparse(&call, name, arrays, check, views) || !read_matrix(&call, matrix, device) ||
         !call_set_deterministic(&call, deterministic))
         return NULL;
     product.transposed = transposed;
-    call.request.product = product;
+    call.request.product = product, call.request.slope = slope;
     /* The library takes a width of 0 for 1. */
     const bool has_empty_rows = call.request.arrays[call.first - views].width == 0;
     return has_empty_rows || call_run(&call) ? PyLong_FromLong(report.layout) : NULL;

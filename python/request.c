@@ -16,6 +16,23 @@ int to_shards(PyObject *capsule, void *shards) {
     return !PyErr_Occurred();
 }
 
+lw_status queue_attention(request *r) {
+    const lw_array *arrays = r->arrays, x = arrays[ATTENTION_X], out = arrays[ATTENTION_OUT];
+    const bool keeps = arrays[ATTENTION_NORMALISERS].type;
+    const lw_attention attention = {arrays[ATTENTION_ROW_SCORES],
+                                    arrays[ATTENTION_COLUMN_SCORES],
+                                    r->slope,
+                                    r->product.transposed,
+                                    keeps ? &arrays[ATTENTION_NORMALISERS] : NULL,
+                                    keeps ? &arrays[ATTENTION_DERIVATIVES] : NULL};
+    const lw_attention_gradients gradients = {arrays[ATTENTION_OF_OUT], arrays[ATTENTION_OF_X],
+                                              arrays[ATTENTION_OF_ROW_SCORES],
+                                              arrays[ATTENTION_OF_COLUMN_SCORES]};
+    return gradients.of_out.type
+               ? lw_matrix_attend_backward(r->matrix, &gradients, out, x, &attention, &r->options)
+               : lw_matrix_attend(r->matrix, out, x, &attention, &r->options);
+}
+
 static lw_status run_on_host(request *r) {
     host_memory wrapped;
     lw_status status = host_memory_wrap(r->device, r->arrays, MOST_HOST_ARRAYS, &wrapped);

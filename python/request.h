@@ -28,7 +28,26 @@ typedef struct request {
     lw_matrix *matrix;
     size_t sides[2];
     lw_product product;
+    double slope; /* of attention */
 } request;
+
+/* The places of attention's arrays. A forward call has the first four, or the first six. */
+enum {
+    ATTENTION_X,
+    ATTENTION_ROW_SCORES,
+    ATTENTION_COLUMN_SCORES,
+    ATTENTION_OUT,
+    ATTENTION_NORMALISERS,
+    ATTENTION_DERIVATIVES,
+    ATTENTION_OF_OUT,
+    ATTENTION_OF_X,
+    ATTENTION_OF_ROW_SCORES,
+    ATTENTION_OF_COLUMN_SCORES,
+    ATTENTION_PLACES
+};
+
+/* A request's `queue`: backward if it has the gradients. */
+lw_status queue_attention(request *r);
 
 /* Returns NULL. */
 PyObject *raise_error(lw_status status);

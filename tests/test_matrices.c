@@ -76,7 +76,7 @@ START_TEST(wrong_arguments_are_named) {
     assert_ok(lw_matrix_create(device, 2, 3, places, places, NULL, NULL, &m));
     REFUSED(lw_matrix_multiply(NULL, out, x, NULL, NULL), "NULL");
     REFUSED(lw_matrix_multiply(m, out, out, NULL, NULL), "has 3 columns");
-    REFUSED(lw_matrix_multiply(m, x, x, NULL, NULL), "the result has 2 rows");
+    REFUSED(lw_matrix_multiply(m, x, x, NULL, NULL), "must have 2 rows");
     REFUSED(lw_matrix_multiply(m, out, places, NULL, NULL), "must hold floats");
     REFUSED(lw_matrix_multiply(m, (lw_array){x.memory, 2, x.type}, x, NULL, NULL), "overlap");
     REFUSED(lw_matrix_multiply(m, out, (lw_array){x.memory, 3, x.type, 1, 8, &backwards, 1}, NULL,
@@ -163,7 +163,7 @@ START_TEST(only_skewed_columns_are_popular) {
 enum { SIDE = 4000, ENTRIES = 60000 };
 
 typedef struct {
-    lw_array rows, columns, values, x, out;
+    lw_array rows, columns, values, x, out, spare;
 } operands;
 
 static operands draw_operands(void) {
@@ -174,10 +174,10 @@ static operands draw_operands(void) {
         places[1][i] = (i32)random_below(&seed, SIDE);
         numbers[i] = (float)random_fraction(&seed);
     }
-    return (operands){array_of(places[0], ENTRIES, LW_INT32),
-                      array_of(places[1], ENTRIES, LW_INT32),
-                      array_of(numbers, ENTRIES, LW_FLOAT32), array_of(numbers, SIDE, LW_FLOAT32),
-                      array_of(numbers, SIDE, LW_FLOAT32)};
+    return (operands){
+        array_of(places[0], ENTRIES, LW_INT32), array_of(places[1], ENTRIES, LW_INT32),
+        array_of(numbers, ENTRIES, LW_FLOAT32), array_of(numbers, SIDE, LW_FLOAT32),
+        array_of(numbers, SIDE, LW_FLOAT32),    array_of(numbers, ENTRIES, LW_FLOAT32)};
 }
 
 static lw_status multiply_both_ways(const operands *o, lw_layout layout, bool deterministic,
@@ -237,12 +237,24 @@ START_TEST(deterministic_sums_repeat) {
 }
 
 /* The bags' indices are the columns. The result is the gradient of their table. */
-static lw_status run_dot_and_bags(const operands *o, lw_array offsets, lw_array dots,
-                                  float *result) {
+static lw_status run_attention_both_ways(lw_matrix *m, const operands *o) {
+    lw_array parts[4], normalisers = o->spare;
+    normalisers.length = SIDE, normalisers.width = 2;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i] = (lw_array){o->spare.memory, SIDE, LW_FLOAT32, 1, (2 + i) * SIDE * sizeof(float)};
+    const lw_attention attention = {o->x, o->x, 0.2, false, &normalisers, &parts[0]};
+    const lw_attention_gradients gradients = {o->x, parts[1], parts[2], parts[3]};
+    TRY(lw_matrix_attend(m, o->out, o->x, &attention, NULL));
+    return lw_matrix_attend_backward(m, &gradients, o->out, o->x, &attention, NULL);
+}
+
+static lw_status run_other_calls(const operands *o, lw_array offsets, lw_array dots,
+                                 float *result) {
     lw_device *device = test_device();
     lw_matrix *m;
     TRY(lw_matrix_create(device, SIDE, SIDE, o->rows, o->columns, NULL, NULL, &m));
-    const lw_status status = lw_matrix_sampled_dot(m, dots, o->x, o->x, NULL);
+    lw_status status = lw_matrix_sampled_dot(m, dots, o->x, o->x, NULL);
+    if (status == LW_OK) status = run_attention_both_ways(m, o);
     lw_matrix_destroy(m);
     TRY(status);
     lw_array bags = o->values;
@@ -254,7 +266,7 @@ static lw_status run_dot_and_bags(const operands *o, lw_array offsets, lw_array 
     return lw_read(device, o->out.memory, 0, result, SIDE * sizeof *result);
 }
 
-enum { DOT_AND_BAGS = LW_LAYOUT_TWO_PASSES + 1 }; /* a case after those of the layouts */
+enum { OTHER_CALLS = LW_LAYOUT_TWO_PASSES + 1 }; /* a case after those of the layouts */
 
 START_TEST(each_shortage_is_an_error_that_leaks_nothing) {
     static float right[SIDE], got[SIDE];
@@ -263,9 +275,9 @@ START_TEST(each_shortage_is_an_error_that_leaks_nothing) {
     const lw_array offsets = INTEGERS(0, 700, 701);
     const lw_array dots = array_of(right, o.rows.length, LW_FLOAT32);
     size_t bytes, errors = 0, number = 0;
-#define RUN(result)                                                   \
-    (_i == DOT_AND_BAGS ? run_dot_and_bags(&o, offsets, dots, result) \
-                        : multiply_both_ways(&o, (lw_layout)_i, false, result, &bytes))
+#define RUN(result)                                                 \
+    (_i == OTHER_CALLS ? run_other_calls(&o, offsets, dots, result) \
+                       : multiply_both_ways(&o, (lw_layout)_i, false, result, &bytes))
     assert_ok(RUN(right));
     for (shortage_report report = {0}; report.allocations >= number++;) {
         lw_status status = LW_OK;
@@ -347,7 +359,7 @@ void matrices_suite(TCase *tests) {
     ADD_FOR_EACH_LAYOUT(a_small_matrix_has_short_parts_or_none);
     ADD(deterministic_sums_repeat);
     tcase_add_loop_test(tests, each_shortage_is_an_error_that_leaks_nothing, LW_LAYOUT_WHOLE_ROWS,
-                        DOT_AND_BAGS + 1);
+                        OTHER_CALLS + 1);
     ADD_FOR_EACH(an_h100_gets_the_layout_that_suits, choices);
     ADD(windows_fill_whole_waves_evenly);
 }

@@ -16,6 +16,7 @@ static const product_case cases[] = {
     {ROWS, .fixed = LW_FLOAT32, .width = 20, .is_csr = true, .has_nan = true},
     {ROWS, BAGS, LW_REDUCE_MAX, LW_FLOAT16, .given = LW_FLOAT32, .width = 2, .has_winners = true},
     {ROWS, SAMPLED_DOT, .type = LW_BFLOAT16, .fixed = LW_FLOAT32, .width = 24},
+    {ROWS, ATTENTION, .fixed = LW_FLOAT32, .width = 24, .heads = 2, .has_masks = true},
 
     {ONE_PASS, .type = LW_BFLOAT16, .given = LW_INT8, .width = 3, .reduce = LW_REDUCE_MIN},
     {TWO_PASSES, .type = LW_FLOAT16, .reduce = LW_REDUCE_MAX, .misalign = 3},
@@ -23,6 +24,7 @@ static const product_case cases[] = {
      .has_nan = true},
     {ONE_PASS, .width = 4, .reduce = LW_REDUCE_MEAN},
     {ROWS, SAMPLED_DOT, .type = LW_FLOAT64},
+    {ROWS, ATTENTION, .type = LW_BFLOAT16, .width = 5, .misalign = 1},
 };
 
 static bool is_thorough(void) {
@@ -71,7 +73,9 @@ START_TEST(drawn_cases_agree) {
                                                                             : COUNT_OF(widths))];
     if (random_below(&seed, 3)) c.fixed = (lw_type)(LW_FLOAT16 + random_below(&seed, 4));
     if (!random_below(&seed, 3)) c.given = c.type;
-    if (c.layout <= ROWS) c.kind = (product_kind)(random_below(&seed, 4) % 3);
+    if (c.layout <= ROWS) c.kind = (product_kind)(random_below(&seed, 5) % 4);
+    if (c.kind == ATTENTION) c.heads = 1 + random_below(&seed, 3), c.width *= c.heads;
+    c.has_masks = c.has_nan;
     if (c.kind == BAGS) c.fixed = 0;
     c.has_winners = c.layout == ROWS && c.reduce >= LW_REDUCE_MIN;
     use_matrix_shape(_i % 2 ? SMALL_BLOCKS : OWN_SHAPE);
@@ -80,6 +84,7 @@ START_TEST(drawn_cases_agree) {
 
 void products_suite(TCase *tests) {
     ADD_FOR_EACH(agrees_with_the_host, cases);
-    if (!getenv("LANEWISE_TEST_PART")) tcase_add_loop_test(tests, odd_matrices_agree, 0, 5);
+    if (!getenv("LANEWISE_TEST_PART"))
+        tcase_add_loop_test(tests, odd_matrices_agree, 0, COUNT_OF(cases) / 2);
     if (is_thorough()) add_for_each(tests, drawn_cases_agree, 160);
 }

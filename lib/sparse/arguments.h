@@ -13,7 +13,8 @@
  *   quad      four entries, which a thread loads at once
  *   chunk     the quads that share a first column, or a place for their terms
  *   popular   said of a column with many times the usual entries. One pass packs those elements of
- *             x side by side, and numbers them before all the columns */
+ *             x side by side, and numbers them before all the columns
+ *   tally     what a slot has of one cell of the result so far */
 
 #define VALUES_ABSENT 0
 #define VALUES_FIXED 1 /* in the layout */
@@ -78,8 +79,29 @@ typedef struct {
     u32 unused;
 } layout_arguments;
 
+/* The arrays that attention has besides a product's. Those from RESULT on serve its gradients. */
+#define ROW_SCORES 0
+#define COLUMN_SCORES 1
+#define NORMALISERS 2
+#define DERIVATIVES 3
+#define RESULT 4
+#define FEATURES 5 /* x, since the table is then the result's gradient */
+#define OF_ROW_SCORES 6
+#define OF_COLUMN_SCORES 7
+#define ATTENTION_ARRAYS 8
+
+typedef struct {
+    u64 arrays_at[ATTENTION_ARRAYS];
+    u64 summaries_at, shares_at; /* in the workspace */
+    u64 slope;                   /* the bits of a sum */
+    u32 heads, head_vectors;
+    u32 head_lanes; /* that sum a head's vectors together */
+    u32 keeps;      /* the normalisers and the derivatives are wanted */
+} attention_arguments;
+
 typedef struct {
     layout_arguments layout;
+    attention_arguments attention;
     u64 values_at, u_at, out_at, winners_at; /* in the caller's buffers */
     u64 parts_at, terms_at, packed_at;       /* in the workspace */
     /* A segment's team of threads: `across` vectors of a row of x, and `depth` entries at once. */

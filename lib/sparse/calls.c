@@ -59,16 +59,10 @@ static lw_status prepare_any(lw_matrix *matrix, product_call *call) {
     return LW_OK;
 }
 
-static lw_status serve(lw_matrix *matrix, product_call *call) {
+lw_status product_serve(lw_matrix *matrix, product_call *call) {
     const operation *op = &call->op;
     last_use *use = NULL;
     workspace_loan workspace;
-    call->fixed_type = matrix->value_type;
-    TRY(product_check_memory(call));
-    if (call->out.length == 0) {
-        if (call->request.report) *call->request.report = (lw_product_report){LW_LAYOUT_WHOLE_ROWS};
-        return LW_OK;
-    }
     TRY(prepare_any(matrix, call));
     if (!op->stream.captures) TRY(last_use_find(&matrix->lock, &matrix->uses, op->stream.id, &use));
     TRY(workspace_take(call->device, &op->options, call->workspace_bytes, &workspace));
@@ -78,6 +72,14 @@ static lw_status serve(lw_matrix *matrix, product_call *call) {
     if (use) TRY(last_use_record(call->device, &matrix->lock, use, op->options.stream));
     TRY(status);
     return op->options.wait ? device_wait(call->device, op->options.stream) : LW_OK;
+}
+
+static lw_status serve(lw_matrix *matrix, product_call *call) {
+    call->fixed_type = matrix->value_type;
+    TRY(product_check_memory(call));
+    if (call->out.length) return product_serve(matrix, call);
+    if (call->request.report) *call->request.report = (lw_product_report){LW_LAYOUT_WHOLE_ROWS};
+    return LW_OK;
 }
 
 static lw_status check_length(const array_view *view, const lw_matrix *matrix, int side) {

@@ -2,6 +2,8 @@
 
 #include "sparse/known_answers.h"
 
+static const product_kernels layouts_own_kernels;
+
 /* ---- Arguments ---- */
 
 static lw_status check_request(const lw_product *request, const lw_options *options) {
@@ -27,7 +29,7 @@ lw_status product_begin(lw_device *device, const access_tuning *tuning, const ch
     /* Not the launch list, which is large and is filled later. */
     __builtin_memset(call, 0, offsetof(product_call, list));
     operation *op = &call->op;
-    call->device = device, call->tuning = *tuning;
+    call->device = device, call->tuning = *tuning, call->kernels = &layouts_own_kernels;
     if (request) call->request = *request;
     if (options) op->options = *options;
     TRY(check_request(&call->request, &op->options));
@@ -44,23 +46,24 @@ lw_status product_begin(lw_device *device, const access_tuning *tuning, const ch
     return LW_OK;
 }
 
-static lw_status describe_result(const product_call *call, const char *name, const lw_array *array,
-                                 const type_info *type, u64 rows, array_view *view) {
+lw_status product_describe_like(const product_call *call, const char *name, const lw_array *array,
+                                const type_info *type, u64 rows, u64 width, array_view *view) {
     TRY(describe_dense(call->device, name, array, false, view));
     if (view->type != type)
         return FAIL(LW_ERROR_INPUT, "%s is %s, but must be %s", name, view->type->name, type->name);
-    if (view->length == rows && view->width == call->op.table.width) return LW_OK;
-    return FAIL(LW_ERROR_INPUT, "%s has %zu rows of %zu, but the result has %zu rows of %zu", name,
-                array->length, (size_t)view->width, (size_t)rows, (size_t)call->op.table.width);
+    if (view->length == rows && view->width == width) return LW_OK;
+    return FAIL(LW_ERROR_INPUT, "%s has %zu rows of %zu, but must have %zu rows of %zu", name,
+                array->length, (size_t)view->width, (size_t)rows, (size_t)width);
 }
 
 lw_status product_describe(product_call *call, const lw_array *out, u64 rows, u64 entries) {
     const lw_product *request = &call->request;
+    const u64 width = call->op.table.width;
     call->entries = entries;
-    TRY(describe_result(call, "out", out, call->op.table.type, rows, &call->out));
+    TRY(product_describe_like(call, "out", out, call->op.table.type, rows, width, &call->out));
     if (request->winners)
-        TRY(describe_result(call, "winners", request->winners, type_about(LW_INT64), rows,
-                            &call->winners));
+        TRY(product_describe_like(call, "winners", request->winners, type_about(LW_INT64), rows,
+                                  width, &call->winners));
     return request->values ? describe_values(call->device, request->values, entries, &call->values)
                            : LW_OK;
 }
@@ -83,10 +86,6 @@ u32 product_widest_access(const product_call *call) {
 
 /* ---- The program and its launches ---- */
 
-static u32 tally_bytes(const product_call *call) {
-    return schedule_sum_bytes(&call->schedule) * (call->winners.type ? 2 : 1);
-}
-
 program_source product_source(const product_call *call, program_builder *program) {
     const type_info *fixed = call->is_dot ? NULL : type_about(call->fixed_type);
     const type_info *values = call->values.type ? call->values.type : fixed;
@@ -104,20 +103,24 @@ program_source product_source(const product_call *call, program_builder *program
     program_add_file(program, "sparse/arguments.h");
     program_add_file(program, "sparse/kernels/lookup.cl");
     program_add_file(program, "sparse/kernels/once.cl");
-    program_add_file(program, "sparse/kernels/terms.cl");
-    if (!call->is_dot) program_add_file(program, "sparse/kernels/hubs.cl");
-    call->layout->kind->describe_program(call, program);
+    call->kernels->describe_program(call, program);
     return program_finish(&call->schedule, program);
 }
 
 kernel_launch *add_product_launch(const product_call *call, launch_list *list, const char *name,
                                   u64 blocks, u32 threads, u64 space) {
-    return WITH(call->arguments, add_launch(&call->schedule, list, name, blocks, threads,
-                                            (u32)space, (1U << LAUNCH_BUFFERS) - 1));
+    return WITH(call->arguments,
+                add_launch(&call->schedule, list, name, blocks, threads, (u32)space,
+                           ((1U << LAUNCH_BUFFERS) - 1) | USES_FURTHER));
+}
+
+void product_reserve_parts(product_call *call, u32 tally_bytes) {
+    const u64 cells = call->layout->census.parts * call->op.table.width;
+    call->arguments.parts_at = reserve(&call->workspace_bytes, cells * tally_bytes);
 }
 
 /* Either kind of hub gets no more blocks than fill the device a few times. */
-static void list_joining(product_call *call) {
+void product_list_joining(product_call *call, u32 tally_bytes) {
     const access_tuning *tuning = &call->tuning;
     const u32 *hubs = call->layout->census.hubs, threads = tuning->stream_threads;
     const u64 width = call->op.table.width, most = 4 * (u64)tuning->units * tuning->stream_resident;
@@ -126,29 +129,25 @@ static void list_joining(product_call *call) {
     call->arguments.large_hub_blocks = (u32)large;
     if (large + small)
         early(add_product_launch(call, &call->list, "join_hubs", large + small, threads,
-                                 (u64)threads * tally_bytes(call)));
+                                 (u64)threads * tally_bytes));
 }
 
 void product_lay_out(product_call *call) {
     const matrix_layout *layout = call->layout;
     const operation *op = &call->op;
-    const u64 parts = call->is_dot ? 0 : layout->census.parts;
-    call->arguments = (product_arguments){
-        .layout = layout->arrays,
-        .values_at = call->values.layout.at,
-        .u_at = call->u.layout.at,
-        .out_at = call->out.layout.at,
-        .winners_at = call->winners.layout.at,
-        .parts_at = reserve(&call->workspace_bytes, parts * op->table.width * tally_bytes(call))};
-    layout->kind->lay_out(call);
+    call->arguments = (product_arguments){.layout = layout->arrays,
+                                          .values_at = call->values.layout.at,
+                                          .u_at = call->u.layout.at,
+                                          .out_at = call->out.layout.at,
+                                          .winners_at = call->winners.layout.at};
+    call->kernels->lay_out(call);
     call->list.count = 0;
     call->list.call = (call_arguments){.count = op->indices.length,
                                        .table_length = op->table.length,
                                        .table = op->table.layout,
                                        .indices = op->indices.layout,
                                        .width = (u32)op->table.width};
-    layout->kind->list_launches(call, &call->list);
-    if (parts) list_joining(call);
+    call->kernels->list_launches(call);
 }
 
 lw_status product_load(product_call *call, bool *fits) {
@@ -166,7 +165,7 @@ lw_status product_verify(product_call *call) {
     if (device_program_verdict(call->program) == VERDICT_NONE) {
         if (call->op.stream.captures)
             return FAIL(LW_ERROR_INPUT, "make this call once before a graph captures it");
-        TRY(check_product_answers(call));
+        TRY(call->kernels->check_answers(call));
     }
     if (device_program_verdict(call->program) == VERDICT_RIGHT) return LW_OK;
     return FAIL(LW_ERROR_DEVICE,
@@ -175,6 +174,32 @@ lw_status product_verify(product_call *call) {
                 lw_device_name(call->device), device_about(call->device)->driver,
                 call->layout->kind->name);
 }
+
+/* ---- The layouts' own kernels ---- */
+
+static u32 tally_bytes_of(const product_call *call) {
+    return schedule_sum_bytes(&call->schedule) * (call->winners.type ? 2 : 1);
+}
+
+static void lay_out(product_call *call) {
+    if (!call->is_dot) product_reserve_parts(call, tally_bytes_of(call));
+    call->layout->kind->lay_out(call);
+}
+
+static void describe_program(const product_call *call, program_builder *program) {
+    program_add_file(program, "sparse/kernels/terms.cl");
+    if (!call->is_dot) program_add_file(program, "sparse/kernels/tallies.cl");
+    if (!call->is_dot) program_add_file(program, "sparse/kernels/hubs.cl");
+    call->layout->kind->describe_program(call, program);
+}
+
+static void list_launches(product_call *call) {
+    call->layout->kind->list_launches(call, &call->list);
+    if (!call->is_dot) product_list_joining(call, tally_bytes_of(call));
+}
+
+static const product_kernels layouts_own_kernels = {lay_out, describe_program, list_launches,
+                                                    check_product_answers};
 
 /* ---- Queueing ---- */
 
@@ -188,7 +213,9 @@ lw_status product_queue(product_call *call, const error_slot *slot, void *order,
          [LAUNCH_WORKSPACE] = workspace,
          [LAUNCH_ORDER] = order,
          [LAUNCH_OUT] = call->out.memory,
-         [LAUNCH_WINNERS] = call->winners.memory}};
+         [LAUNCH_WINNERS] = call->winners.memory},
+        call->further,
+        call->further_count};
     TRY(launch_list_queue(&call->list, &target));
     if (call->request.report)
         *call->request.report =

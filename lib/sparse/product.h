@@ -1,5 +1,5 @@
-/* One call on a layout: a product, a sampled dot product or bags. Its arguments are checked, and it
- * becomes a program and a launch list. */
+/* One call on a layout: a product, a sampled dot product, bags or attention. Its arguments are
+ * checked, and it becomes a program and a launch list. */
 #pragma once
 
 #include "access/workspace.h"
@@ -12,6 +12,16 @@ typedef struct {
     u32 depth, turns;
 } thread_share;
 
+/* What a call runs: a layout's own kernels, or attention's. */
+typedef struct {
+    /* Decides what each thread takes, and reserves workspace. */
+    void (*lay_out)(product_call *call);
+    void (*describe_program)(const product_call *call, program_builder *program);
+    void (*list_launches)(product_call *call);
+    /* Runs a small call like this one, and keeps the verdict with the program. */
+    lw_status (*check_answers)(const product_call *model);
+} product_kernels;
+
 /* It points into itself, so it must not be copied. */
 struct product_call {
     lw_device *device;
@@ -23,6 +33,10 @@ struct product_call {
     bool is_dot, is_bags;
     lw_type fixed_type; /* of the matrix's own values; 0 if it has none */
     u64 entries;
+
+    const product_kernels *kernels;
+    void *further[ATTENTION_ARRAYS]; /* the kernels' last buffers */
+    size_t further_count;
 
     const matrix_layout *layout;
     const thread_share *twin; /* if set, the call must use the same program as one with this */
@@ -40,6 +54,10 @@ lw_status product_begin(lw_device *device, const access_tuning *tuning, const ch
 
 /* Checks the arrays that a product of that many rows and entries takes besides x. */
 lw_status product_describe(product_call *call, const lw_array *out, u64 rows, u64 entries);
+
+/* Describes a dense array that must have that type and shape. */
+lw_status product_describe_like(const product_call *call, const char *name, const lw_array *array,
+                                const type_info *type, u64 rows, u64 width, array_view *view);
 
 lw_status product_check_memory(product_call *call);
 
@@ -62,10 +80,18 @@ lw_status product_queue(product_call *call, const error_slot *slot, void *order,
 kernel_launch *add_product_launch(const product_call *call, launch_list *list, const char *name,
                                   u64 blocks, u32 threads, u64 space);
 
+/* For hubs, whose parts have a tally of that size for each cell. */
+void product_reserve_parts(product_call *call, u32 tally_bytes);
+void product_list_joining(product_call *call, u32 tally_bytes);
+
 /* The most bytes in which the rows of x, and of the arrays shaped like it, can be moved. */
 u32 product_widest_access(const product_call *call);
 
 /* ---- Whole calls, for known answers too ---- */
+
+/* For a call whose arrays have been checked. It finds or makes the layout, and queues the kernels.
+ */
+lw_status product_serve(lw_matrix *matrix, product_call *call);
 
 lw_status run_multiply(lw_matrix *matrix, const lw_array *out, const lw_array *x,
                        const lw_product *request, const lw_options *options,

@@ -1,6 +1,7 @@
 /* The layout of whole rows: entries in row order, cut into segments. It serves every call. */
+#include "sparse/whole_rows.h"
+
 #include "sparse/planning/rows.h"
-#include "sparse/product.h"
 
 enum { MOST_SLICES = 65535 }; /* the limit on a grid's second axis */
 
@@ -91,14 +92,12 @@ static u32 turns_of(const product_call *call) {
 }
 
 /* A CPU loads a vector from any address. */
-static thread_share share_of(const product_call *call) {
-    const array_view *x = &call->op.table;
-    const u64 row_bytes = array_row_bytes(x);
+thread_share share_within(const product_call *call, u64 stretch_bytes, u64 widest_access) {
+    const u32 cell_bytes = call->op.table.element_bytes;
     const bool is_cpu = call->tuning.serial_blocks;
-    const u64 bytes = clamp_u64(is_cpu ? row_bytes & -row_bytes : product_widest_access(call),
-                                x->element_bytes, call->tuning.matrix.vector_bytes);
-    return (thread_share){(u32)(bytes / x->element_bytes), is_cpu ? x->element_bytes : (u32)bytes,
-                          team_depth(call), turns_of(call)};
+    const u64 both = stretch_bytes | (is_cpu ? 0 : widest_access);
+    const u64 bytes = clamp_u64(both & -both, cell_bytes, call->tuning.matrix.vector_bytes);
+    return (thread_share){(u32)(bytes / cell_bytes), is_cpu ? cell_bytes : (u32)bytes, 1, 1};
 }
 
 static u64 row_vectors(const product_call *call) {
@@ -116,10 +115,10 @@ static u64 slice_vectors(const product_call *call) {
 }
 
 /* Warp steps need a team whose size is a power of two, and that lies within a warp. */
-static void lay_out(product_call *call) {
+void segments_lay_out(product_call *call, thread_share share) {
     product_arguments *product = &call->arguments;
     const access_tuning *tuning = &call->tuning;
-    call->share = call->twin ? *call->twin : share_of(call);
+    call->share = call->twin ? *call->twin : share;
     product->depth = call->share.depth;
     product->across =
         (u32)(call->is_dot || product->depth > 1
@@ -129,35 +128,45 @@ static void lay_out(product_call *call) {
     product->block_segments = (u32)max_u64(members / (product->across * product->depth), 1);
 }
 
-static void describe_program(const product_call *call, program_builder *program) {
+void segments_describe_program(const product_call *call, u32 halves, program_builder *program) {
     const matrix_tuning *shapes = &call->tuning.matrix;
-    /* Only a plain product of float32 fits the most blocks. The others need 1.5 times its
-     * registers. */
-    const bool is_light = !call->is_dot && !call->is_bags && !call->winners.type &&
-                          call->op.table.type == type_about(LW_FLOAT32);
     program_add_macro(program, "BAGS", call->is_bags);
     program_add_macro(program, "PAIRED", call->layout->arrays.is_paired);
     program_add_macro(program, "DEEP", call->share.depth > 1);
-    program_add_macro(program, "WIDE_DOTS", call->is_dot && call->out.type != call->op.table.type);
     program_add_macro(program, "TURNS", call->share.turns);
     program_add_macro(program, "SEGMENT_BATCH", shapes->segment_batch);
-    program_add_macro(program, "ROWS_RESIDENT",
-                      is_light ? shapes->rows_resident
-                               : divide_up(2 * (u64)shapes->rows_resident, 3));
+    program_add_macro(program, "ROWS_RESIDENT", divide_up(2 * (u64)shapes->rows_resident, halves));
     program_add_file(program, "access/kernels/warp.cl");
     program_add_file(program, "sparse/kernels/segments.cl");
+}
+
+void segments_add_launch(const product_call *call, launch_list *list, const char *name) {
+    const product_arguments *product = &call->arguments;
+    const u64 segments = (u64)product->layout.rows + call->layout->census.parts;
+    kernel_launch *launch = add_product_launch(
+        call, list, name, divide_up(segments, (u64)product->block_segments * call->share.turns),
+        call->tuning.stream_threads, 0);
+    if (!call->is_dot) launch->shape.blocks[1] = divide_up(row_vectors(call), product->across);
+}
+
+static void lay_out(product_call *call) {
+    thread_share share =
+        share_within(call, array_row_bytes(&call->op.table), product_widest_access(call));
+    share.depth = team_depth(call), share.turns = turns_of(call);
+    segments_lay_out(call, share);
+}
+
+static void describe_program(const product_call *call, program_builder *program) {
+    const bool is_light = !call->is_dot && !call->is_bags && !call->winners.type &&
+                          call->op.table.type == type_about(LW_FLOAT32);
+    segments_describe_program(call, is_light ? 2 : 3, program);
+    program_add_macro(program, "WIDE_DOTS", call->is_dot && call->out.type != call->op.table.type);
     program_add_file(program, call->is_dot ? "sparse/kernels/sampled_dot.cl"
                                            : "sparse/kernels/whole_rows.cl");
 }
 
 static void list_launches(const product_call *call, launch_list *list) {
-    const product_arguments *product = &call->arguments;
-    const u64 segments = (u64)product->layout.rows + call->layout->census.parts;
-    kernel_launch *launch =
-        add_product_launch(call, list, call->is_dot ? "sample_dots" : "sum_rows",
-                           divide_up(segments, (u64)product->block_segments * call->share.turns),
-                           call->tuning.stream_threads, 0);
-    if (!call->is_dot) launch->shape.blocks[1] = divide_up(row_vectors(call), product->across);
+    segments_add_launch(call, list, call->is_dot ? "sample_dots" : "sum_rows");
 }
 
 const layout_kind whole_rows_layout = {

@@ -70,6 +70,7 @@ def run_sparse(
     layout: int = ...,
     deterministic: bool = ...,
     check: str = ...,
+    slope: float = ...,
     /,
 ) -> int: ...
 

@@ -136,7 +136,7 @@ def unsharded(array: Array) -> Array:
     return jax.sharding.reshard(array, _whole(aval)) if any(aval.sharding.spec) else array
 
 
-def bind(primitive: Primitive, *arrays: Array, **params: Any) -> list[Array]:
+def alike(*arrays: Array) -> list[Array]:
     """Under shard_map, an array that all devices share is first marked as varying like the others.
     JAX then knows to sum its gradient over the devices."""
     avals = [jax.typeof(array) for array in arrays]
@@ -147,7 +147,11 @@ def bind(primitive: Primitive, *arrays: Array, **params: Any) -> list[Array]:
             jax.lax.pcast(array, tuple(every - own), to="varying") if every - own else array
             for array, own in zip(arrays, varying, strict=True)
         )
-    return list(primitive.bind(*map(unsharded, arrays), **params))
+    return [unsharded(array) for array in arrays]
+
+
+def bind(primitive: Primitive, *arrays: Array, **params: Any) -> list[Array]:
+    return list(primitive.bind(*alike(*arrays), **params))
 
 
 def check_positions(count: int) -> None:

@@ -14,7 +14,7 @@ from ._jax_product_rules import Product, nothing
 from ._products import LAYOUTS, REDUCTIONS, Matrix
 
 
-def _product_of(matrix: Matrix, **how: Any) -> Product:
+def product_of(matrix: Matrix, **how: Any) -> Product:
     """Its coordinates are known to be good, so it does not wait."""
     if matrix.jax_loan is None:
         matrix.jax_loan = Loan("matrix", matrix, matrix.handle, matrix.device)
@@ -44,7 +44,7 @@ def multiply(
 ) -> Array:
     x = as_floats("x", x)
     _products.check_rows("x", x, matrix.shape[not is_transposed])
-    how = _product_of(
+    how = product_of(
         matrix,
         transposed=is_transposed,
         reduction=REDUCTIONS[reduce],
@@ -58,7 +58,7 @@ def sampled_dot(matrix: Matrix, is_transposed: bool, u: Any, v: Any) -> Array:
     u, v = as_floats("u", u), as_floats("v", v)
     _products.check_factors(u, v, (matrix.shape[is_transposed], matrix.shape[not is_transposed]))
     u, v = (v, u) if is_transposed else (u, v)
-    return rules.sampled_dot(u, v, nothing(), nothing(), _product_of(matrix)).astype(u.dtype)
+    return rules.sampled_dot(u, v, nothing(), nothing(), product_of(matrix)).astype(u.dtype)
 
 
 def embedding_bag(

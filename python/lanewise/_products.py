@@ -48,6 +48,33 @@ def check_factors(u: Array, v: Array, shape: tuple[int, int]) -> None:
         raise ValueError(f"u has rows of shape {tuple(u.shape[1:])}, but v {tuple(v.shape[1:])}")
 
 
+def check_attention(
+    x: Array, row_scores: Array, column_scores: Array, shape: tuple[int, int]
+) -> None:
+    check_rows("x", x, shape[1])
+    check_rows("row_scores", row_scores, shape[0])
+    check_rows("column_scores", column_scores, shape[1])
+    heads = tuple(row_scores.shape[1:])
+    if tuple(column_scores.shape[1:]) != heads or tuple(x.shape[1 : 1 + len(heads)]) != heads:
+        shapes = (tuple(array.shape) for array in (x, row_scores, column_scores))
+        raise ValueError(
+            "x has shape {}, row_scores {} and column_scores {}: ".format(*shapes)
+            + "each must have the same heads after its first axis"
+        )
+
+
+def _as_scores(name: str, scores: Any, x: Array) -> Array:
+    """In the type of x's sums. Anything but real numbers is left for the call to refuse."""
+    scores, wanted = (
+        as_array(name, scores, "x", x),
+        "float64" if type_of(x) == "float64" else "float32",
+    )
+    if type_of(scores) in (wanted, "other") or type_of(scores).startswith("complex"):
+        return scores
+    framework = framework_for(name, scores)
+    return framework.convert(scores, scores, getattr(framework.namespace(scores), wanted))
+
+
 def _flat(name: str, value: Any, first_name: str, first: Array, length: int | None = None) -> Array:
     """A list becomes an array beside `first`. None stays None."""
     if value is None:
@@ -137,6 +164,32 @@ class Matrix:
         dots = framework.empty(u, (self.count,), dtype or u.dtype)
         _run("sampled_dot", self.handle, self.device, (dots, u, v))
         return dots
+
+    def attend(
+        self,
+        is_transposed: bool,
+        x: Array,
+        scores: tuple[Any, Any],
+        slope: float,
+        kept: tuple[Array, ...] = (),
+    ) -> Array:
+        """It fills the normalisers and the derivatives, if they are in `kept`."""
+        framework, shape = (
+            framework_for("x", x),
+            (self.shape[is_transposed], self.shape[not is_transposed]),
+        )
+        scores = _as_scores("row_scores", scores[0], x), _as_scores("column_scores", scores[1], x)
+        check_attention(x, *scores, shape)
+        out = framework.empty_like(x, (shape[0], *x.shape[1:]))
+        self.run_attention("attend", is_transposed, (x, *scores, out, *kept), slope)
+        return out
+
+    def run_attention(
+        self, call: str, is_transposed: bool, arrays: tuple[Array, ...], slope: float
+    ) -> None:
+        """The arrays come in the order of python/request.h."""
+        how = REDUCTIONS["add"], is_transposed, LAYOUTS["automatic"], False, "deferred", slope
+        _run(call, self.handle, self.device, arrays, *how)
 
     def copy_entries(self, rows: Array, columns: Array, values: Array | None) -> None:
         _run("entries", self.handle, self.device, (rows, columns, values))

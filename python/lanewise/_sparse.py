@@ -168,6 +168,27 @@ class SparseMatrix:
             return cast("Array", _operators().sampled_dot(token, self.nnz, u, v))
         return cast("Array", self._matrix.sampled_dot(u, v))
 
+    def attend(self, x: Array, row_scores: Any, column_scores: Any, slope: float = 0.2) -> Array:
+        """Graph attention: for each row, the sum of weight * x[column] over its entries.
+
+        The weights are the row's softmax of leaky_relu(row_scores[row] + column_scores[column],
+        slope). For several heads, the scores are (n, heads) and x is (n, heads, width). The matrix's
+        values are not used, and nothing is stored for each entry.
+        """
+        scores, slope = (row_scores, column_scores), float(slope)
+        if is_traced(x, *scores):
+            from . import _torch_attention
+
+            where = self._token_for_torch(), self._is_transposed, self.shape
+            return cast("Array", _torch_attention.attend(*where, x, *scores, slope))
+        if needs_xla(x, *scores):
+            from . import _jax_attention
+
+            return cast(
+                "Array", _jax_attention.attend(self._matrix, self._is_transposed, x, *scores, slope)
+            )
+        return cast("Array", self._matrix.attend(self._is_transposed, x, scores, slope))
+
 
 def _view(matrix: _products.Matrix, is_transposed: bool, learned: Any, token: Any) -> SparseMatrix:
     """Another SparseMatrix with the same plan."""

@@ -39,7 +39,7 @@ def token_of(matrix: Matrix) -> Tensor:
         return torch.frombuffer(memory, dtype=torch.int64)
 
 
-def _held(token: Tensor) -> _Token:
+def held_by(token: Tensor) -> _Token:
     if (memory := _tokens.get(int(token))) is None:
         raise RuntimeError("the SparseMatrix that this graph was traced with no longer exists")
     return memory
@@ -53,7 +53,7 @@ def _entries(matrix: Matrix, like: Tensor) -> tuple[Tensor, Tensor, Tensor | Non
     return rows, columns, values
 
 
-def _sum_type(like: Tensor) -> Any:
+def sum_type(like: Tensor) -> Any:
     return torch.promote_types(like.dtype, torch.float32)
 
 
@@ -81,7 +81,7 @@ def _run_multiply(
 ) -> tuple[Tensor, Tensor]:
     winners = _new_winners(x, rows, reduce)
     how = reduce, deterministic, layout, None, winners if winners.shape[0] else None
-    return _held(token).matrix.multiply(transposed, x, values, *how), winners
+    return held_by(token).matrix.multiply(transposed, x, values, *how), winners
 
 
 def _run_bags(
@@ -100,7 +100,7 @@ def _run_spread_bags(
 
 
 def _run_sampled_dot(token: Tensor, count: int, u: Tensor, v: Tensor, dtype: torch.dtype) -> Tensor:
-    return _held(token).matrix.sampled_dot(u, v, dtype).to(dtype)
+    return held_by(token).matrix.sampled_dot(u, v, dtype).to(dtype)
 
 
 def _run_plan_bags(idx: Tensor, starts: Tensor, columns: int) -> Tensor:
@@ -108,7 +108,7 @@ def _run_plan_bags(idx: Tensor, starts: Tensor, columns: int) -> Tensor:
 
 
 def _run_row_lengths(token: Tensor, transposed: bool, rows: int, like: Tensor) -> Tensor:
-    held = _held(token)
+    held = held_by(token)
     if transposed not in held.lengths:
         own = _entries(held.matrix, like)[1 if transposed else 0]
         held.lengths[transposed] = torch.bincount(own, minlength=rows)
@@ -119,7 +119,7 @@ def _run_entries_at(
     token: Tensor, transposed: bool, positions: Tensor, dtype: torch.dtype
 ) -> tuple[Tensor, Tensor]:
     """Their columns, and their values in the matrix."""
-    held = _held(token)
+    held = held_by(token)
     held.entries = held.entries or _entries(held.matrix, positions)
     rows, columns, values = held.entries
     found = (rows if transposed else columns)[positions].long()
@@ -150,12 +150,12 @@ Gradients = tuple[Tensor | None, Tensor | None]
 
 def _per_row(gradient: Tensor, lengths: Tensor) -> Tensor:
     """A 16-bit float could not hold a long row's length."""
-    divisors = lengths.clamp(min=1).to(_sum_type(gradient))
+    divisors = lengths.clamp(min=1).to(sum_type(gradient))
     return (gradient / divisors.reshape(-1, *[1] * (gradient.dim() - 1))).to(gradient.dtype)
 
 
 def _dots_for(token: Tensor, values: Tensor, u: Tensor, v: Tensor) -> Tensor:
-    return _sampled_dot(token, values.shape[0], u, v, _sum_type(u)).to(values.dtype)
+    return _sampled_dot(token, values.shape[0], u, v, sum_type(u)).to(values.dtype)
 
 
 def _through_sum(
@@ -193,7 +193,7 @@ def _through_extreme(
     values: Tensor | None,
 ) -> Gradients:
     """Each result's gradient goes to the entry that won it. All here has the result's shape."""
-    has_winner, wide = winners >= 0, gradient.to(_sum_type(x))
+    has_winner, wide = winners >= 0, gradient.to(sum_type(x))
     width = x.numel() // x.shape[0]
     cells = columns * width + torch.arange(width, device=x.device).reshape(x.shape[1:])
 
@@ -231,7 +231,7 @@ def _product_backward(ctx: Any, gradient: Tensor, _: Any) -> tuple[Tensor | None
         found = _of_nothing(x, values)
     else:
         positions = winners.clamp(min=0)
-        columns, scales = _entries_at(token, ctx.transposed, positions, _sum_type(x))
+        columns, scales = _entries_at(token, ctx.transposed, positions, sum_type(x))
         scales = scales if values is None else values[positions]
         found = _through_extreme(ctx, gradient, winners, columns, scales, x, values)
     return None, None, None, *found, None, None, None
@@ -316,7 +316,7 @@ _sampled_dot = define(
 # ---- The calls ----
 
 
-def _refuse_transforms() -> None:
+def refuse_transforms() -> None:
     """An operator would drop a tangent without a word."""
     if has_tangents_or_batches(torch):
         raise ValueError("sparse products serve neither torch.func nor forward-mode autograd")
@@ -333,10 +333,10 @@ def multiply(
     reduce: str,
     *how: Any,
 ) -> Tensor:
-    _refuse_transforms()
+    refuse_transforms()
     _products.check_rows("x", x, shape[1])
     if values is not None:
-        values = as_tensor(values, x, _sum_type(x))
+        values = as_tensor(values, x, sum_type(x))
         _products.check_flat("values", values, count)
     # With no entries all is 0, and a sum's gradient needs no winners.
     result = _multiply(token, transposed, shape[0], x, values, reduce if count else "add", *how)[0]
@@ -347,16 +347,16 @@ def multiply(
 
 
 def sampled_dot(token: Tensor, count: int, u: Tensor, v: Tensor) -> Tensor:
-    _refuse_transforms()
+    refuse_transforms()
     return _sampled_dot(token, count, u, v, u.dtype)
 
 
 def embedding_bag(
     table: Tensor, idx: Any, offsets: Any, reduce: str, weights: Any, check: str
 ) -> Tensor:
-    _refuse_transforms()
+    refuse_transforms()
     idx = as_tensor(idx, table)
-    weights = None if weights is None else as_tensor(weights, table, _sum_type(table))
+    weights = None if weights is None else as_tensor(weights, table, sum_type(table))
     if offsets is None:
         numbers = torch.arange(idx.shape[0] if idx.dim() else 0, device=table.device)
         idx, offsets, weights = _products.flatten_bags(idx, numbers, weights)

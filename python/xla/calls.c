@@ -154,9 +154,13 @@ static const struct {
     lw_status (*describe)(xla_request *x);
     lw_status (*queue)(request *r);
 } calls[] = {
-    {"gather", describe_gather, gather},   {"reduce", describe_reduce, reduce},
-    {"multiply", describe_rows, multiply}, {"sampled_dot", describe_rows, sampled_dot},
+    {"gather", describe_gather, gather},
+    {"reduce", describe_reduce, reduce},
+    {"multiply", describe_rows, multiply},
+    {"sampled_dot", describe_rows, sampled_dot},
     {"entries", describe_rows, entries},
+    {"attend", describe_rows, queue_attention},
+    {"attend_backward", describe_rows, queue_attention},
 };
 
 static lw_status describe(xla_request *x) {
@@ -168,6 +172,7 @@ static lw_status describe(xla_request *x) {
     r->product = (lw_product){.reduce = (lw_reduction)call->reduction.value,
                               .transposed = call->transposed.value,
                               .layout = (lw_layout)call->layout.value};
+    memcpy(&r->slope, &call->slope_bits.value, sizeof r->slope);
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         if (strlen(calls[i].name) != call->name_length ||
             memcmp(calls[i].name, call->name, call->name_length) != 0)

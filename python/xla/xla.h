@@ -21,7 +21,8 @@ typedef struct {
 
 /* The attributes that are numbers. _jax_rules.py and _jax_product_rules.py describe them. */
 #define XLA_ATTRIBUTES(X) \
-    X(axis) X(deterministic) X(layout) X(loan) X(reduction) X(skip) X(transposed) X(waits)
+    X(axis)               \
+    X(deterministic) X(layout) X(loan) X(reduction) X(skip) X(slope_bits) X(transposed) X(waits)
 
 typedef struct {
     const char *name; /* it does not end with a zero */

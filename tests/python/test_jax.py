@@ -323,6 +323,25 @@ def test_products_under_vmap(how):
         assert_same(*both, x, values)
 
 
+def own_attention(x, row_scores, column_scores):
+    scores = jax.nn.leaky_relu(row_scores[ROWS] + column_scores[COLUMNS], 0.3)
+    shares = jnp.exp(scores)
+    weights = shares / jnp.zeros_like(row_scores).at[ROWS].add(shares)[ROWS]
+    return jnp.zeros((6, *x.shape[1:])).at[ROWS].add(weights[..., None] * x[COLUMNS])
+
+
+def test_attention_under_grad_and_vmap():
+    def with_gradients(function):
+        return jax.value_and_grad(lambda *given: jnp.sin(function(*given)).sum(), (0, 1, 2))
+
+    both = partial(matrix_of().attend, slope=0.3), own_attention
+    arguments = numbers(7, 2, 3), numbers(6, 2), numbers(7, 2)
+    assert_same(*both, *arguments)
+    assert_same(*map(with_gradients, both), *arguments)
+    batched = (jax.vmap(with_gradients(f), (None, 2, None)) for f in both)
+    assert_same(*batched, arguments[0], numbers(6, 2, 4), arguments[2])
+
+
 def test_a_matrix_may_be_an_argument_or_have_traced_values():
     rows, columns = jnp.asarray(ROWS), jnp.asarray(COLUMNS)
 

@@ -38,6 +38,7 @@ USES = {
     "multiply row_lengths": lambda x, matrix: matrix.multiply(x, reduce="mean"),
     "multiply entries_at scattered": lambda x, matrix: matrix.multiply(x, reduce="max"),
     "sampled_dot multiply": lambda x, matrix: matrix.sampled_dot(x, x),
+    "attend attend_backward": lambda x, matrix: matrix.attend(x, x[:, 0], x[:, 1]),
     "bags spread_bags": lambda x, _: lanewise.embedding_bag(x, IDX, OFFSETS),
 }
 
@@ -54,6 +55,6 @@ def test_schemas_fakes_and_gradients_are_as_registered(names):
         USES[names](x, matrix).sum().backward()
     assert {operator._opname for operator in recorder.calls} == set(names.split())
     for operator, arguments in recorder.calls.items():
-        if operator._opname not in ("row_lengths", "entries_at"):
-            arguments = tree_map_only(torch.Tensor, as_leaf, arguments)
-        torch.library.opcheck(operator, arguments)
+        is_constant = operator._opname in ("row_lengths", "entries_at", "attend_backward")
+        prepare = torch.Tensor.detach if is_constant else as_leaf
+        torch.library.opcheck(operator, tree_map_only(torch.Tensor, prepare, arguments))

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "device/backend.h"
+#include "sparse/attention/attention.h"
 #include "sparse/choice.h"
 #include "sparse/planning/planner.h"
 #include "sparse/product.h"
@@ -88,14 +89,14 @@ static void upload_matrix(product_job *job) {
 }
 
 /* `right` is rounded to the array's type. No byte around the array may have changed. */
-static void assert_holds(mirror *m, const double *right, double tolerance) {
+static void assert_holds_within(mirror *m, const double *right, double tolerance, double distance) {
     const lw_type type = m->array.type;
     u8 *got = mirror_download(m);
     for (size_t i = 0, width = m->array.width; i < m->array.length * width; i++) {
         const double number = number_in(m, got, i / width, i % width);
         const double wanted =
             is_float(type) ? number_of_bits(type, bits_of_number(type, right[i])) : right[i];
-        if (!(number == wanted || fabs(number - wanted) <= tolerance * fabs(wanted) ||
+        if (!(number == wanted || fabs(number - wanted) <= tolerance * fabs(wanted) + distance ||
               (isnan(number) && isnan(wanted))))
             ck_abort_msg("row %zu, column %zu is %g, not %g", i / width, i % width, number, wanted);
         mirror_put(m, i / width, i % width, mirror_get(m, got, i / width, i % width));
@@ -103,6 +104,10 @@ static void assert_holds(mirror *m, const double *right, double tolerance) {
     ck_assert(memcmp(got, m->host, m->bytes) == 0);
     free(got);
     mirror_release(m);
+}
+
+static void assert_holds(mirror *m, const double *right, double tolerance) {
+    assert_holds_within(m, right, tolerance, 0);
 }
 
 static void make_result(mirror *m, lw_type type, size_t length, size_t width, size_t misalign) {
@@ -192,6 +197,95 @@ static void check_dots(const product_job *job) {
     mirror_release(&u), mirror_release(&v);
 }
 
+/* ---- Attention ---- */
+
+enum { OF_OUT, X, SCORES, OUT = SCORES + 2, OF_X, OF_SCORES, ATTENTION_MIRRORS = OF_SCORES + 2 };
+#define SLOPE 0.25
+
+static double input(const mirror *arrays, int array, size_t row, size_t column) {
+    return number_in(&arrays[array], arrays[array].host, row, column);
+}
+
+/* One head, as a textbook has it: a weight for each entry, and the chain rule through those. */
+static void attend_on_host(const product_job *job, bool transposed, const mirror *arrays,
+                           size_t head, double **right) {
+    const product_case c = job->c;
+    const size_t first = head * c.width / c.heads, end = first + c.width / c.heads;
+    struct {
+        double top, total, dot;
+    } *rows = calloc(arrays[OUT].array.length + 1, sizeof *rows);
+    for (size_t row = 0; row < arrays[OUT].array.length; row++)
+        rows[row].top = -INFINITY;
+    for (int pass = 0; pass < 4; pass++)
+        for (size_t i = 0; i < c.entries; i++) {
+            const u64 row = job->places[i][transposed], column = job->places[i][!transposed];
+            double both =
+                input(arrays, SCORES, row, head) + input(arrays, SCORES + 1, column, head);
+            if (c.type != LW_FLOAT64) both = (float)both;
+            if (both == -INFINITY) continue;
+            const double slope = both > 0 ? 1 : SLOPE, share = exp(both * slope - rows[row].top);
+            if (pass == 0) rows[row].top = fmax(rows[row].top, both * slope);
+            if (pass == 1) rows[row].total += share;
+            if (pass < 2) continue;
+            const double weight = share / rows[row].total;
+            double dot = 0;
+            for (size_t k = first; k < end; k++) {
+                const double g = input(arrays, OF_OUT, row, k), x = input(arrays, X, column, k);
+                dot += g * x;
+                if (pass == 2) right[OUT][row * c.width + k] += weight * x;
+                if (pass == 2) right[OF_X][column * c.width + k] += weight * g;
+            }
+            if (pass == 2) rows[row].dot += weight * dot;
+            const double of_score = pass == 3 ? weight * slope * (dot - rows[row].dot) : 0;
+            right[OF_SCORES][row * c.heads + head] += of_score;
+            right[OF_SCORES + 1][column * c.heads + head] += of_score;
+        }
+    free(rows);
+}
+
+static void check_attention(const product_job *job, bool transposed) {
+    const product_case c = job->c;
+    const size_t sides[] = {transposed ? c.columns : c.rows, transposed ? c.rows : c.columns};
+    const lw_type sum = c.type == LW_FLOAT64 ? LW_FLOAT64 : LW_FLOAT32;
+    mirror m[ATTENTION_MIRRORS], normalisers, derivatives;
+    for (int side = 0; side < 2; side++) {
+        make_numbers(&m[OF_OUT + side], c.type, sides[side], c.width, side ? c.misalign : 0);
+        make_result(&m[OUT + side], c.type, sides[side], c.width, 0);
+        make_numbers(&m[SCORES + side], sum, sides[side], c.heads, 1);
+        make_result(&m[OF_SCORES + side], sum, sides[side], c.heads, 1);
+        /* Both kinds of mask, on whole rows and on whole columns. */
+        for (size_t i = 0; c.has_masks && i < sides[side]; i += 5)
+            mirror_put(&m[SCORES + side], i, 0, bits_of_number(sum, i % 2 ? -INFINITY : -0x1p100));
+        mirror_upload(&m[SCORES + side]);
+    }
+    make_result(&normalisers, sum, sides[0], 2 * c.heads, 1);
+    make_result(&derivatives, c.type, sides[0], c.width, 0);
+    const lw_attention attention = {m[SCORES].array, m[SCORES + 1].array, SLOPE,
+                                    transposed,      &normalisers.array,  &derivatives.array};
+    const lw_attention_gradients gradients = {m[OF_OUT].array, m[OF_X].array, m[OF_SCORES].array,
+                                              m[OF_SCORES + 1].array};
+    assert_ok(lw_matrix_attend(job->matrix, m[OUT].array, m[X].array, &attention, NULL));
+    assert_ok(lw_matrix_attend_backward(job->matrix, &gradients, m[OUT].array, m[X].array,
+                                        &attention, NULL));
+    double *right[ATTENTION_MIRRORS];
+    for (int a = 0; a < ATTENTION_MIRRORS; a++)
+        right[a] = calloc(m[a].array.length * m[a].array.width + 1, sizeof(double));
+    for (size_t head = 0; head < c.heads; head++)
+        attend_on_host(job, transposed, m, head, right);
+    /* A score's gradient sums many products with the rounded result. */
+    const double slack =
+        ldexp(4, -(int)type_about(c.type)->digits) + (sum == LW_FLOAT64 ? 1e-12 : 2e-5);
+    for (int a = 0; a < ATTENTION_MIRRORS; a++) {
+        if (a >= OUT)
+            assert_holds_within(&m[a], right[a], slack, slack * (a >= OF_SCORES ? 30 : 3));
+        if (a < OUT) mirror_release(&m[a]);
+        free(right[a]);
+    }
+    mirror_release(&normalisers), mirror_release(&derivatives);
+}
+
+/* ---- Whole cases ---- */
+
 static void check_entries(const product_job *job) {
     const product_case c = job->c;
     const int count = c.fixed ? 3 : 2;
@@ -214,6 +308,7 @@ static product_case with_defaults(product_case c) {
     if (!c.type) c.type = LW_FLOAT32;
     if (!c.index_type) c.index_type = LW_INT32;
     if (!c.width) c.width = 1;
+    if (!c.heads) c.heads = 1;
     if (!c.rows) c.rows = 301, c.columns = 411, c.entries = 2500;
     c.is_csr |= c.kind == BAGS;
     return c;
@@ -223,8 +318,8 @@ void check_product(product_case c) {
     product_job job = {c = with_defaults(c)};
     upload_matrix(&job);
     if (c.kind == SAMPLED_DOT) check_dots(&job);
-    if (c.kind != SAMPLED_DOT) check_multiply(&job, false);
-    if (c.kind != SAMPLED_DOT) check_multiply(&job, true);
+    for (int transposed = 0; c.kind != SAMPLED_DOT && transposed < 2; transposed++)
+        (c.kind == ATTENTION ? check_attention : check_multiply)(&job, transposed);
     if (c.kind != BAGS) check_entries(&job);
     lw_matrix_destroy(job.matrix);
     mirror_release(&job.sides[0]), mirror_release(&job.sides[1]);
@@ -234,7 +329,7 @@ void check_product(product_case c) {
 
 /* ---- Programs ---- */
 
-static const product_case varied[VARIED_SPARSE_PROGRAMS - 2] = {
+static const product_case varied[VARIED_SPARSE_PROGRAMS - 4] = {
     {LW_LAYOUT_ONE_PASS, .fixed = LW_FLOAT32},
     {LW_LAYOUT_TWO_PASSES, .type = LW_FLOAT64, .fixed = LW_FLOAT64, .reduce = LW_REDUCE_MEAN},
     {LW_LAYOUT_WHOLE_ROWS, .fixed = LW_FLOAT32, .width = 64},
@@ -263,15 +358,32 @@ static program_source source_of(product_case c, product_call *call, const access
     return source;
 }
 
+static program_source attention_source(bool is_backward, attention_call *call,
+                                       const access_tuning *tuning, program_builder *builder) {
+    static const matrix_layout layout = {.kind = &whole_rows_layout, .arrays.rows = 1 << 20};
+    const u64 sides[] = {layout.arrays.rows, layout.arrays.rows};
+    const lw_array x = {NULL, sides[0], LW_BFLOAT16, 128}, scores = {NULL, sides[0], LW_FLOAT32, 4};
+    const lw_array pairs = {NULL, sides[0], LW_FLOAT32, 8};
+    const lw_attention attention = {scores, scores, SLOPE, false, &pairs, &x};
+    const lw_attention_gradients gradients = {x, x, scores, scores};
+    const attention_arrays arrays = {x, x, &attention, is_backward ? &gradients : NULL};
+    assert_ok(attention_describe(test_device(), tuning, sides, &arrays, NULL, call));
+    call->product.layout = &layout;
+    product_lay_out(&call->product);
+    return product_source(&call->product, builder);
+}
+
 char *varied_sparse_program(const char *prelude, const device_info *info, size_t number) {
     const access_tuning tuning = tuning_for(info);
     const operation op = reading_operation(NULL, 0, NULL);
-    product_call call;
+    attention_call call;
     program_builder builder;
     char *text;
     const program_source source =
         number < COUNT_OF(varied)
-            ? source_of(with_defaults(varied[number]), &call, &tuning, &builder)
+            ? source_of(with_defaults(varied[number]), &call.product, &tuning, &builder)
+        : number < COUNT_OF(varied) + 2
+            ? attention_source(number % 2, &call, &tuning, &builder)
             : planning_source(&(schedule){.op = &op, .tuning = &tuning}, number % 2, &builder);
     assert_ok(program_assemble(prelude, info, &source, &text));
     return text;

@@ -11,7 +11,7 @@ typedef enum {
     ONE_PLACE
 } matrix_law;
 
-typedef enum { PRODUCT, SAMPLED_DOT, BAGS } product_kind;
+typedef enum { PRODUCT, SAMPLED_DOT, BAGS, ATTENTION } product_kind;
 
 /* Zero gives a default, or none. */
 typedef struct {
@@ -20,9 +20,10 @@ typedef struct {
     lw_reduction reduce;
     lw_type type, fixed, given, index_type;
     size_t rows, columns, entries, width;
+    size_t heads;    /* of attention; they share the width */
     size_t misalign; /* of x and the result, in elements */
     matrix_law law;
-    bool is_csr, has_winners, has_nan;
+    bool is_csr, has_winners, has_nan, has_masks;
 } product_case;
 
 /* As use_shape, and a small shape also gives a small matrix many hubs and windows. */
@@ -31,7 +32,7 @@ access_tuning *use_matrix_shape(block_shape shape);
 /* Also checks the transposed product, and the entries that the matrix gives back. */
 void check_product(product_case c);
 
-enum { VARIED_SPARSE_PROGRAMS = 8 };
+enum { VARIED_SPARSE_PROGRAMS = 10 };
 
 /* The whole text of a program, for that device. Between them they use every file of lib/sparse. The
  * caller frees it. */

@@ -1,4 +1,6 @@
-/* Joins each hub's parts into its row of the result, always in the same order. */
+/* Joins each hub's parts into its row of the result, always in the same order.
+ *
+ * An earlier file defines the type `tally`, with empty_tally, merged and store_tally. */
 
 DEVICE tally tally_parts(PRODUCT_PARAMETERS, hub_row hub, u32 column, u32 first, u32 step) {
     const GLOBAL tally *parts = PART_TALLIES + (u64)hub.first_part * WIDTH + column;
@@ -17,9 +19,7 @@ DEVICE tally tally_parts(PRODUCT_PARAMETERS, hub_row hub, u32 column, u32 first,
 }
 
 DEVICE void store_hub(PRODUCT_PARAMETERS, hub_row hub, u32 column, tally all) {
-    const u64 element = (u64)hub.row * WIDTH + column;
-    ARRAY_AT(cell, out, product.out_at)[element] = result_of(all, hub.length);
-    store_winner(PRODUCT, element, all);
+    store_tally(PRODUCT, (u64)hub.row * WIDTH + column, all, hub.length);
 }
 
 /* A block takes a few of a hub's columns, and its threads then meet in shared memory. */

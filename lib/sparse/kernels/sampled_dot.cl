@@ -1,14 +1,6 @@
 /* For each entry, the dot product of its row of u and its column's row of v, which is the table. A
  * team takes a segment, so it finds the row of u in the nearest cache. */
 
-DEVICE real dot_of(cell_vector a, cell_vector b) {
-    real total = 0;
-    UNROLLED
-    for (u32 c = 0; c < CELLS; c++)
-        total += real_of(widen(a.item[c])) * real_of(widen(b.item[c]));
-    return total;
-}
-
 /* This thread's share of the batch that starts at entry `at` of its segment. */
 DEVICE void add_shares(PRODUCT_PARAMETERS, team_member member, u32 row, u32 at, real *dots) {
     const GLOBAL cell_vector *u =

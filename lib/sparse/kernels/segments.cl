@@ -30,6 +30,12 @@ DEVICE team_member member_of(PRODUCT_PARAMETERS, u32 number, u32 turn) {
     return member;
 }
 
+/* The grid's second axis takes x in slices of its width. Those run one after another, so that the
+ * cache holds more of x's rows. */
+DEVICE u32 vector_of(PRODUCT_PARAMETERS, team_member member) {
+    return (u32)get_group_id(1) * ACROSS + member.vector;
+}
+
 typedef struct {
     u32 column; /* NO_KEY for a bag's bad index */
     entry_value value;

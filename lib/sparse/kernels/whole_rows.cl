@@ -1,7 +1,4 @@
-/* A team of threads sums each segment in registers, in an order that is the same on every run.
- *
- * The grid's second axis takes x in slices of its width. Those run one after another, so that the
- * cache holds more of x's rows. */
+/* A team of threads sums each segment in registers, in an order that is the same on every run. */
 
 DEVICE void tally_segment(PRODUCT_PARAMETERS, team_member member, u32 vector, tally *tallies) {
     const row_segment segment = member.segment;
@@ -48,7 +45,7 @@ DEVICE tally tally_of_lane(warp_handle warp, tally own, u32 lane) {
 }
 
 DEVICE void sum_segment(warp_handle warp, PRODUCT_PARAMETERS, team_member member) {
-    const u32 vector = (u32)get_group_id(1) * ACROSS + member.vector;
+    const u32 vector = vector_of(PRODUCT, member);
     tally tallies[CELLS];
     UNROLLED
     for (u32 c = 0; c < CELLS; c++)
