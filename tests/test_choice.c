@@ -38,6 +38,7 @@ static const struct {
     {{GATHER, SIZES(28, 28)}, LW_SHARED_WINDOWS},
     {{GATHER, SIZES(20, 28)}, LW_DIRECT},
     {{GATHER, SIZES(28, 22)}, LW_DIRECT},
+    {{GATHER, SIZES(26, 26), .width = 4}, LW_SHARED_WINDOWS},
     {{SCATTER(LW_ADD), SIZES(28, 28)}, LW_SHARED_WINDOWS},
     {{SCATTER(LW_ADD), SIZES(20, 28)}, LW_DIRECT},
     {{SCATTER(LW_ADD), SIZES(10, 10)}, LW_DIRECT},
@@ -166,6 +167,16 @@ static const struct {
 } votes[] = {{UNIFORM, false, false},     {PERMUTATION, false, false}, {SORTED, true, true},
              {HALF_SORTED, false, false}, {FEW_KEYS, true, false},     {LATE_HOT, true, false}};
 
+START_TEST(a_sparse_gather_takes_one_element_in_each_thread) {
+    scenario s = {GATHER, .table_length = 75000, .strategy = LW_DIRECT, .shape = SMALL_BLOCKS};
+    for (s.count = 9001; s.count < 20000; s.count *= 2) {
+        const operation op = operation_for(s);
+        ck_assert_int_eq(schedule_for(use_shape(s.shape), &op).is_thin, s.count == 9001);
+        for (s.bad_at = 0; s.bad_at < 9000; s.bad_at += 5000)
+            check_scenario(s);
+    }
+}
+
 START_TEST(the_locality_sample_votes_for_the_better_way) {
     scenario s = {.op = LW_ADD, .count = 100000, .table_length = 150000, .shape = SMALL_BLOCKS};
     s.law = votes[_i].law;
@@ -190,6 +201,7 @@ START_TEST(binning_takes_no_sample_that_could_not_repay_itself) {
 }
 
 void choice_suite(TCase *tests) {
+    ADD(a_sparse_gather_takes_one_element_in_each_thread);
     ADD(ordered_tiles_serve_only_tables_between_the_caches);
     ADD_FOR_EACH(an_h100_gets_what_was_measured_to_be_fastest, measured);
     ADD(it_still_does_with_costs_fitted_on_the_same_chip);

@@ -311,6 +311,7 @@ static const struct {
     {24, 7 << 24, 1, true, LW_LAYOUT_ONE_PASS},    {26, 7 << 26, 1, true, LW_LAYOUT_ONE_PASS},
     {12, 1 << 14, 1, false, LW_LAYOUT_WHOLE_ROWS}, {31, 1 << 21, 1, false, LW_LAYOUT_WHOLE_ROWS},
     {21, 1 << 26, 4, false, LW_LAYOUT_ONE_PASS},   {21, 1 << 26, 16, false, LW_LAYOUT_WHOLE_ROWS},
+    {17, 1 << 20, 1, false, LW_LAYOUT_WHOLE_ROWS}, {18, 3 << 20, 1, false, LW_LAYOUT_ONE_PASS},
     {14, 1 << 22, 1, false, LW_LAYOUT_WHOLE_ROWS}, {16, 1 << 24, 1, false, LW_LAYOUT_ONE_PASS},
 };
 
@@ -320,8 +321,8 @@ START_TEST(an_h100_gets_the_layout_that_suits) {
     lw_matrix m = {.tuning = tuning_for(&info), .sides = {side, side}};
     m.entries.count = choices[_i].entries;
     for (u64 i = 0, seed = 1; i < SAMPLED_ENTRIES; i++) {
-        const u64 row = random_below(&seed, side);
-        add_to_sample(&m, row, choices[_i].is_banded ? row : random_below(&seed, side));
+        const u64 row = random_below(&seed, SAMPLE_GRID);
+        m.sample[row][choices[_i].is_banded ? row : random_below(&seed, SAMPLE_GRID)]++;
     }
     ck_assert_int_eq(fastest_layout(&m, (layout_use){false, sizeof(float), choices[_i].width})->id,
                      choices[_i].layout);

@@ -43,7 +43,10 @@ static const scenario tiled[] = {
     {SCATTER(LW_ADD), .width = 2, .strategy = LW_CACHE_WINDOWS, .shape = SMALL_BLOCKS},
     {SCATTER(LW_MAX), .type = LW_INT64, .value_type = LW_INT16, .width = 3, .planned = true,
      .strategy = LW_SHARED_WINDOWS},
+    {GATHER, .width = 4, .skips = true, .strategy = LW_SHARED_WINDOWS, .shape = SMALL_BLOCKS},
     /* Only in a thorough run. */
+    {GATHER, .width = 4, .planned = true, .strategy = LW_SHARED_WINDOWS},
+    {GATHER, .width = 4, .layers = 3, .strategy = LW_AUTOMATIC, .shape = SMALL_BLOCKS},
     {GATHER, .width = 3, .strategy = LW_SHARED_WINDOWS},
     {GATHER, .width = 3, .strategy = LW_SHARED_WINDOWS, .shape = ONE_WARP},
     {GATHER, .width = 3, .strategy = LW_AUTOMATIC, .shape = SMALL_BLOCKS},
@@ -85,7 +88,7 @@ START_TEST(tiles_serve_narrow_rows) {
 
 void rows_suite(TCase *tests) {
     const bool is_thorough = getenv("LANEWISE_TEST_THOROUGH");
-    add_for_each(tests, tiles_serve_narrow_rows, is_thorough ? COUNT_OF(tiled) : 2);
+    add_for_each(tests, tiles_serve_narrow_rows, is_thorough ? COUNT_OF(tiled) : 3);
     ADD_FOR_EACH(rows_match_the_host, rows);
     ADD_FOR_EACH(rows_need_neither_alignment_nor_much_workspace, rows);
 }

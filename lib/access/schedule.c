@@ -27,6 +27,7 @@ u32 schedule_shared_room(const schedule *s) {
 }
 
 u32 schedule_batch(const schedule *s) {
+    if (s->is_thin) return 1;
     return s->tuning->stream_batch / (s->op->table.element_bytes > sizeof(u64) ? 2 : 1);
 }
 

@@ -32,6 +32,7 @@ typedef struct schedule {
     u64 most_rows;     /* that the program can serve; 0 if there is no such limit */
     u32 vector_length; /* the width must be a multiple of it; 0 if any will do */
     u32 row_cells;     /* the only width that the program serves; 0 if there is no such limit */
+    bool is_thin;      /* each thread takes one element, and not a batch */
     u64 workspace_bytes;
     u64 order_bytes, ordering_bytes; /* for a plan: its own memory, and workspace to fill that */
     union {

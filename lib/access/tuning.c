@@ -50,7 +50,9 @@ static const tuned_value table[] = {
     SHAPE(fewest_chunks, 1024, 64),
     /* Where the two ways took the same time. */
     SHAPE(small_scatter, 1 << 13, 1 << 14),
+    SHAPE(sparse_spacing, 8, 0),
     SHAPE(colliding_cells, 256, 256),
+    SHAPE(cached_tile_row_bytes, 16, UINT32_MAX), /* level at 12 bytes, and slower at 8 */
     /* Binning costs 3.4 times what the direct gather does on sorted indices, and saves 1.6 times
      * its own time on uniform ones. For a scatter those figures are 1.6 and 4.9. */
     SHAPE(gather_votes, 11, 11),
@@ -69,12 +71,14 @@ static const tuned_value table[] = {
     SHAPE(near_rows, 8, 8),
     SHAPE(near_steps_percent, 85, 85),
 
-    /* Sparse products: chosen from timings with float32, by bench/sparse.py --set. The values of
-     * longest_segment and length_step were each timed, but not as this pair. */
+    /* Sparse products: chosen from timings with float32, by bench/sparse.py --set. */
     MATRIX(fewest_segments, 1 << 15, 1),
     MATRIX(shortest_segment, 32, 4096),
     MATRIX(longest_segment, 1024, 4096),
+    MATRIX(doubling_entries, 96 << 20, UINT32_MAX),
+    MATRIX(borne_parts, 4, 4),
     MATRIX(length_step, 16, 0),
+    MATRIX(skewed_length_step, 4, 0),
     MATRIX(segment_batch, 4, 1),
     MATRIX(vector_bytes, 16, 256),
     MATRIX(slice_bytes, 256, 1 << 30),
@@ -92,8 +96,9 @@ static const tuned_value table[] = {
     MATRIX(unordered_bytes, 512, 64),
     MATRIX(packing_entries, 1 << 23, UINT32_MAX),
     MATRIX(popular_percent, 40, 40),
+    MATRIX(fewest_entries, 1 << 21, 1 << 22),
     MATRIX(long_row, 48, 0),
-    MATRIX(long_rows_entries, 6 << 20, 0),
+    MATRIX(long_rows_entries, 1 << 23, 0),
     MATRIX(packing_percent, 16, 16),
     MATRIX(pooled_bytes, 1 << 30, 0),
     /* One pass was faster at 74, and two passes at 96. On two EPYC cores it is 8 and 70. */
@@ -107,7 +112,6 @@ static const tuned_value table[] = {
     MATRIX(small_hub_parts, 32, UINT32_MAX),
     MATRIX(spread_waves, 1, 4),
     MATRIX(kept_mebibytes, 2048, 64),
-    MATRIX(fewest_entries, 1 << 18, 1 << 22),
     MATRIX(widest_slot, 32, 8),
 
     /* Found by tools/fit, from its own timings and those of bench/choice.c. The GPU's are an
@@ -167,7 +171,7 @@ static const tuned_value table[] = {
     COST(sample_launches, 2.1, 190),
 
     /* Chosen so that ordered tiles serve tables of 256 KiB to 4 MiB, where they gain on an H100. */
-    COST(ordering_step, 9, 90),
+    COST(ordering_step, 8, 90),
 
     /* For the doubt about these costs on another device. Fitted costs need none. */
     COST(binning_margin, 1.15, 1.15),

@@ -11,7 +11,11 @@ typedef struct {
     /* Whole rows. */
     /* A hub is cut as if to make about so many segments of the matrix, within these two lengths. */
     u32 fewest_segments, shortest_segment, longest_segment;
-    u32 length_step;   /* segments are ordered by their length over this; 0 leaves them in order */
+    u32 doubling_entries; /* from which the longest is twice that */
+    u32 borne_parts; /* rows of up to so many segments stay whole, if the matrix then has no hub */
+    /* Segments are ordered by their length over a step; 0 leaves them in order. The second serves a
+     * matrix with hubs, whose rows differ more. */
+    u32 length_step, skewed_length_step;
     u32 segment_batch; /* entries whose loads a thread keeps in flight */
     u32 vector_bytes;  /* of a row of x, for each thread */
     u32 slice_bytes;   /* of a row of x, for each sweep over the matrix */
@@ -70,7 +74,9 @@ typedef struct {
     u32 gather_items, scatter_items, ordered_items, item_step, sort_items;
     u32 stream_batch, gather_batch, scatter_batch, cache_batch, exact_batch, close_batch, run_batch;
 
-    u32 small_scatter; /* elements up to which the check shares the scatter's launch */
+    u32 small_scatter;  /* elements up to which the check shares the scatter's launch */
+    u32 sparse_spacing; /* cells for each index, from which a gather takes no batches; 0 for never
+                         */
     u32 most_replicas;
     u32 digit_bits;
     u32 lone_sort;     /* entries up to which one block makes every pass */
@@ -78,6 +84,7 @@ typedef struct {
     u32 shortest_chunk, longest_chunk;
     u32 usual_chunks, fewest_chunks; /* for each unit, counting each vector of a row apart */
     u32 cache_window_bytes;
+    u32 cached_tile_row_bytes; /* from which a gather leaves its tiles to the cache */
     u32 windows_per_block, tasks_per_block;
     u32 cells_per_thread; /* the least in a scatter's window */
     u32 colliding_cells;  /* in use in each window, below which the direct scatter is better */

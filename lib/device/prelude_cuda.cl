@@ -139,13 +139,11 @@ DEVICE void stage_16_bytes(uint4 *to, const uint4 *from) {
 
 /* A launch that starts early hides the gap between two kernels. Its blocks are placed once every
  * block of the last kernel has admitted them, or has ended. Each of its threads must then await
- * that kernel's end, before it writes anything or reads what that kernel wrote. */
+ * that kernel's end, before it writes anything or reads what that kernel wrote.
+ *
+ * Admitting paid only in kernels of small blocks that join_hubs follows. */
 #if PTX_LEVEL >= 90
-#ifdef NO_ADMIT
-#define admit_next_kernel()
-#else
 #define admit_next_kernel() asm volatile("griddepcontrol.launch_dependents;")
-#endif
 #define await_last_kernel() asm volatile("griddepcontrol.wait;" ::: "memory")
 #else
 #define admit_next_kernel()

@@ -3,12 +3,6 @@
 
 #define sync_block() barrier(CLK_LOCAL_MEM_FENCE)
 
-/* For a kernel in the middle of a call. In this order, no more than two kernels overlap. */
-DEVICE void follow_last_kernel(void) {
-    await_last_kernel();
-    admit_next_kernel();
-}
-
 /* ---- Lanes. Every lane of the warp must make each call. ----
  *
  * A kernel starts with DECLARE_WARP(warp) and hands `warp` to the calls. The host defines LANES:

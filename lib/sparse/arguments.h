@@ -95,8 +95,8 @@ typedef struct {
     u64 summaries_at, shares_at; /* in the workspace */
     u64 slope;                   /* the bits of a sum */
     u32 heads, head_vectors;
-    u32 head_lanes; /* that sum a head's vectors together */
-    u32 keeps;      /* the normalisers and the derivatives are wanted */
+    u32 head_lane_bits; /* 2 to this many lanes sum a head's vectors together */
+    u32 keeps;          /* the normalisers and the derivatives are wanted */
 } attention_arguments;
 
 typedef struct {
@@ -116,7 +116,11 @@ typedef struct {
     u32 count, value_bytes;
 } coordinate_arguments;
 
-/* A sample of the entries marks each column in the first of these maps of bits that lacks it. A
+/* A sample of the entries is counted on a coarse grid over the matrix, to choose a layout. */
+#define SAMPLE_GRID 32
+#define SAMPLED_ENTRIES (1 << 14)
+
+/* Another sample marks each column in the first of these maps of bits that lacks it. A
  * column that reaches the second is popular. */
 #define MARK_MAPS 3U
 

@@ -11,11 +11,6 @@ const layout_kind *layout_kind_of(lw_layout id) {
     return kinds[id];
 }
 
-void add_to_sample(lw_matrix *matrix, u64 row, u64 column) {
-    matrix->sample[row * SAMPLE_GRID / matrix->sides[ROW_SIDE]]
-                  [column * SAMPLE_GRID / matrix->sides[COLUMN_SIDE]]++;
-}
-
 /* What a layout with windows would come to. */
 typedef struct {
     double groups;  /* empty ones too */
@@ -42,7 +37,8 @@ static window_estimate estimate_windows(const lw_matrix *matrix, bool has_two_pa
     const double chunk = 4.0 * (has_two_passes ? TWO_PASS_CHUNK : ONE_PASS_CHUNK);
     window_estimate all = {windows * stretches, has_two_passes ? 0 : windows * chunk / 2};
     for (int cell = 0; cell < SAMPLE_GRID * SAMPLE_GRID; cell++) {
-        const u16 sampled = matrix->sample[cell / SAMPLE_GRID][cell % SAMPLE_GRID];
+        const u32 sampled = matrix->sample[cell / SAMPLE_GRID][cell % SAMPLE_GRID];
+        if (sampled == 0) continue;
         const double entries = (double)matrix->entries.count / SAMPLED_ENTRIES * sampled;
         const double groups = bins_reached(entries, all.groups / (SAMPLE_GRID * SAMPLE_GRID));
         /* One pass pads only where the next group is too small to fill a chunk. */

@@ -14,6 +14,3 @@ bool may_pack_popular(const lw_matrix *matrix, layout_use use);
 
 /* Whether one pass should pack the popular elements of x. */
 bool packs_popular(const lw_matrix *matrix, layout_use use);
-
-/* Counts a sampled entry into the matrix's sample. */
-void add_to_sample(lw_matrix *matrix, u64 row, u64 column);

@@ -66,19 +66,13 @@ static lw_status expand_starts(planner *p, const lw_matrix *matrix, const array_
 }
 
 static lw_status take_sample(planner *p, lw_matrix *matrix) {
-    const u64 bytes = sizeof(u32[2][SAMPLED_ENTRIES]);
     if (matrix->entries.count < max_u64(matrix->tuning.matrix.fewest_entries, 1)) return LW_OK;
-    TRY(planner_borrow(p, PLAN_KEYS, bytes));
-    for (int side = ROW_SIDE; side <= COLUMN_SIDE; side++)
-        TRY(sample_words(p, place_in(p, PLAN_KEYS, side * bytes / 2), given_side(p, side),
-                         SAMPLED_ENTRIES, matrix->entries.count));
-    u32(*drawn)[SAMPLED_ENTRIES] = malloc(bytes);
-    if (!drawn) return FAIL_NO_MEMORY();
-    const lw_status status = read_back(p, place_in(p, PLAN_KEYS, 0), drawn, bytes);
-    for (size_t i = 0; status == LW_OK && i < SAMPLED_ENTRIES; i++)
-        add_to_sample(matrix, drawn[ROW_SIDE][i], drawn[COLUMN_SIDE][i]);
-    free(drawn);
-    return status;
+    p->arguments.layout.rows = (u32)matrix->sides[ROW_SIDE];
+    p->arguments.layout.columns = (u32)matrix->sides[COLUMN_SIDE];
+    TRY(planner_borrow(p, PLAN_KEYS, sizeof matrix->sample));
+    TRY(fill_words(p, place_in(p, PLAN_KEYS, 0), sizeof matrix->sample / sizeof(u32), 0));
+    TRY(plan_step(p, "sample_entries", SAMPLED_ENTRIES));
+    return read_back(p, place_in(p, PLAN_KEYS, 0), matrix->sample, sizeof matrix->sample);
 }
 
 static lw_status measure_popularity(planner *p, lw_matrix *matrix) {
@@ -203,7 +197,7 @@ static lw_status add_layout(lw_matrix *matrix, const layout_kind *kind, layout_u
         .layout = {.rows = (u32)matrix_side(matrix, ROW_SIDE, use.is_transposed),
                    .columns = (u32)matrix_side(matrix, COLUMN_SIDE, use.is_transposed)},
         .entries = turned(matrix->entries, use.is_transposed)};
-    p.packs_popular = packs_popular(matrix, use);
+    p.packs_popular = kind == &one_pass_layout && packs_popular(matrix, use);
     if (status == LW_OK) status = kind->plan(&p, layout);
     layout->arrays = p.arguments.layout;
     status = planner_finish(&p, status);

@@ -12,7 +12,6 @@
 #define LONGEST_SIDE ((u64)1 << 31)
 
 enum { ROW_SIDE, COLUMN_SIDE };
-enum { SAMPLE_GRID = 32, SAMPLED_ENTRIES = 1 << 14 };
 enum { WIDEST_SLOT = 64 }; /* in bytes, for a layout with windows */
 
 typedef struct layout_kind layout_kind;
@@ -68,7 +67,7 @@ struct lw_matrix {
     coordinate_arguments entries;
     lw_type value_type; /* 0 if it has no values */
     /* Where some entries lie, by row and column. All 0 if the matrix is too small for windows. */
-    u16 sample[SAMPLE_GRID][SAMPLE_GRID];
+    u32 sample[SAMPLE_GRID][SAMPLE_GRID];
     popularity popular[2]; /* by side; 0 if the matrix is too small to gain from it */
 
     pthread_mutex_t lock; /* guards the rest */

@@ -31,7 +31,9 @@ static void reserve_arrays(planner *p, bool is_unordered, u64 *used) {
 
 static lw_status order_segments(planner *p) {
     planning_arguments *plan = &p->arguments;
-    plan->length_step = plan->slots > 1 ? p->tuning->matrix.length_step : 0;
+    plan->length_step = plan->slots <= 1                  ? 0
+                        : plan->slots > plan->layout.rows ? p->tuning->matrix.skewed_length_step
+                                                          : p->tuning->matrix.length_step;
     if (plan->length_step) {
         TRY(planner_borrow(p, PLAN_KEYS, (u64)plan->slots * sizeof(u32)));
         TRY(plan_step(p, "key_segments", plan->slots));
@@ -104,18 +106,20 @@ static u64 row_vectors(const product_call *call) {
     return call->op.table.width / call->share.cells;
 }
 
-/* Half the usual slice, if the cache then holds about all of it. */
-static u64 slice_vectors(const product_call *call) {
-    const u64 usual = call->tuning.matrix.slice_bytes, cache = call->tuning.cache_bytes;
+/* Half the usual slice, if the cache then holds about all of it. A short row makes few sweeps, so a
+ * sixth will do there. */
+static u64 slice_vectors(const product_call *call, u64 usual) {
+    const u64 cache = call->tuning.cache_bytes;
     const u64 all = usual * call->op.table.length;
-    const u64 bytes = all > cache && all < 3 * cache ? usual / 2 : usual;
+    const u64 most = (array_row_bytes(&call->op.table) <= 2 * usual ? 12 : 3) * cache;
+    const u64 bytes = all > cache && all < most ? usual / 2 : usual;
     const u64 vector_bytes = (u64)call->share.cells * call->op.table.element_bytes;
     const u64 slices = divide_up(row_vectors(call), max_u64(bytes / vector_bytes, 1));
     return divide_up(row_vectors(call), min_u64(slices, MOST_SLICES));
 }
 
 /* Warp steps need a team whose size is a power of two, and that lies within a warp. */
-void segments_lay_out(product_call *call, thread_share share) {
+void segments_lay_out(product_call *call, thread_share share, u64 slice_bytes) {
     product_arguments *product = &call->arguments;
     const access_tuning *tuning = &call->tuning;
     call->share = call->twin ? *call->twin : share;
@@ -123,7 +127,7 @@ void segments_lay_out(product_call *call, thread_share share) {
     product->across =
         (u32)(call->is_dot || product->depth > 1
                   ? min_u64(power_of_two_above(row_vectors(call)), tuning->lanes / product->depth)
-                  : slice_vectors(call));
+                  : slice_vectors(call, slice_bytes));
     const u32 members = schedule_span(&call->schedule) / schedule_batch(&call->schedule);
     product->block_segments = (u32)max_u64(members / (product->across * product->depth), 1);
 }
@@ -153,7 +157,7 @@ static void lay_out(product_call *call) {
     thread_share share =
         share_within(call, array_row_bytes(&call->op.table), product_widest_access(call));
     share.depth = team_depth(call), share.turns = turns_of(call);
-    segments_lay_out(call, share);
+    segments_lay_out(call, share, call->tuning.matrix.slice_bytes);
 }
 
 static void describe_program(const product_call *call, program_builder *program) {

@@ -15,7 +15,8 @@ access_tuning *use_matrix_shape(block_shape shape) {
     tuning->costs = tuning_for(device_about(test_device())).costs;
     m->longest_segment = m->longest_slot = 30, m->shortest_segment = m->shortest_slot = 20;
     m->fewest_segments = m->fewest_slots = UINT32_MAX, m->small_hub_parts = 5;
-    m->length_step = 4, m->segment_batch = 2, m->vector_bytes = 16, m->slice_bytes = 64;
+    m->length_step = 8, m->skewed_length_step = 4, m->segment_batch = 2, m->vector_bytes = 16,
+    m->slice_bytes = 64;
     m->turns = 3, m->short_row = 32, m->rows_for_turns = 0;
     m->narrow_bytes = 16, m->deepest_team = 8;
     m->one_pass_bytes = m->two_pass_bytes = 384, m->chunk_columns = 128;

@@ -27,6 +27,7 @@ static const scenario calls[VARIED_PROGRAMS] = {
     {REDUCE(LW_REDUCE_MAX), .skips = true},
     {REDUCE(LW_REDUCE_ARGMAX)},
     {REDUCE(LW_REDUCE_ARGMIN), .type = LW_FLOAT64, .width = 2},
+    {GATHER, .width = 4, .table_length = 1 << 24, .strategy = LW_SHARED_WINDOWS},
     {GATHER, .width = 3}, /* with no strategy, as several columns */
 };
 

@@ -19,7 +19,7 @@ static void shrink(access_tuning *t, block_shape shape) {
     t->gather_batch = t->scatter_batch = t->cache_batch = t->close_batch = 2;
     t->sort_items = 4, t->digit_bits = 5;
     t->shortest_chunk = t->longest_chunk = 6;
-    t->most_replicas = 8;
+    t->most_replicas = 8, t->cached_tile_row_bytes = 16, t->sparse_spacing = 8;
     t->cache_bytes = t->cache_window_bytes = 4 * KIB;
     /* So that the choice falls on binning, and its locality sample runs. */
     t->costs.read_hit = t->costs.read_miss = 1e9, t->costs.inner_cache_bytes = 0;

@@ -103,6 +103,7 @@ void binned_add_tile_files(const schedule *s, program_builder *program) {
 static void describe_program(const schedule *s, program_builder *program) {
     const bool is_exact = schedule_reduces(s, REDUCES_EXACTLY);
     program_add_macro(program, "PLANNED", s->is_planned);
+    program_add_macro(program, "THROUGH_CACHE", restores_through_cache(s));
     program_add_macro(program, "ROW_CELLS", row_cells(s));
     program_add_macro(program, "ROW_LANES", row_lanes(s));
     program_add_macro(program, "SERVE_BATCH", serve_batch(s));
@@ -116,6 +117,7 @@ static void describe_program(const schedule *s, program_builder *program) {
     }
     program_add_file(program, IN("staging.cl"));
     program_add_file(program, IN("tiles.cl"));
+    if (restores_through_cache(s)) program_add_file(program, IN("cached_tiles.cl"));
     program_add_file(program, IN("tasks.cl"));
     if (windows_are_shared(s) && s->reduce && !schedule_reduces(s, REDUCES_NOTHING))
         program_add_file(program, reducer_sum_files(s->reduce)->shared_sums);
@@ -149,12 +151,12 @@ static void add_large_blocks(listing *l, const char *name, u64 tasks, u32 space,
 
 /* At most `waves` times what can be resident, since a kernel that the sample turns off should not
  * take long to find that out. */
-static void add_small_blocks(listing *l, const char *name, u64 blocks, u32 waves, u32 space,
-                             u32 buffers) {
+static kernel_launch *add_small_blocks(listing *l, const char *name, u64 blocks, u32 waves,
+                                       u32 space, u32 buffers) {
     const access_tuning *tuning = l->s->tuning;
     blocks = min_u64(blocks, (u64)waves * tuning->units * tuning->stream_resident);
-    WITH(l->binned, early(add_launch(l->s, l->list, name, blocks, tuning->stream_threads, space,
-                                     buffers | USES_WORKSPACE)));
+    return WITH(l->binned, early(add_launch(l->s, l->list, name, blocks, tuning->stream_threads,
+                                            space, buffers | USES_WORKSPACE)));
 }
 
 static void list_direct_way(listing *l) {
@@ -184,6 +186,19 @@ static void list_ordering(const schedule *s, launch_list *list) {
     add_large_blocks(&l, "list_tasks", UINT32_MAX, 0, 0);
 }
 
+static void list_restoring(listing *l) {
+    const schedule *s = l->s;
+    if (!restores_through_cache(s)) {
+        add_large_blocks(l, "move_by_rank", l->binned.tiles, move_space(s), USES_DATA);
+        return;
+    }
+    const u64 spans = divide_up(l->list->call.count * row_cells(s), schedule_span(s));
+    kernel_launch *launch =
+        add_small_blocks(l, "fetch_by_rank", spans, 1, 0, USES_DATA | USES_ORDER);
+    /* Started early, it would keep the serving pass's small L1, and take twice as long. */
+    launch->shape.starts_early = false;
+}
+
 static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_list *list) {
     (void)pass, (void)is_checked;
     listing l = begin_listing(s, list);
@@ -202,7 +217,7 @@ static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_li
         add_small_blocks(&l, "serve_windows", UINT32_MAX, 2, 0,
                          USES_TABLE | USES_DATA | USES_ORDER);
     if (pools) add_small_blocks(&l, "store_pooled", UINT32_MAX, 2, 0, USES_TABLE | USES_ORDER);
-    if (!s->reduce) add_large_blocks(&l, "move_by_rank", l.binned.tiles, move_space(s), USES_DATA);
+    if (!s->reduce) list_restoring(&l);
 }
 
 static bool has_same_order(const schedule *a, const schedule *b) {

@@ -9,8 +9,8 @@ enum {
 };
 
 u32 move_space(const schedule *s) {
-    return s->op->load == LOAD_EACH ? (u32)(s->tile * array_row_bytes(&s->op->data)) + SPARE_BYTES
-                                    : 0;
+    if (s->op->load != LOAD_EACH || restores_through_cache(s)) return 0;
+    return (u32)(s->tile * array_row_bytes(&s->op->data)) + SPARE_BYTES;
 }
 
 u32 bin_space(const schedule *s) {
@@ -140,8 +140,8 @@ static void lay_out_memory(schedule *s) {
     u64 *workspace = &s->workspace_bytes, *order = s->is_planned ? &s->order_bytes : workspace;
     reserve(workspace, sizeof(binned_control));
     s->ordering_bytes = *workspace;
-    binned->staged_at = reserve(
-        workspace, operation_streams_values(s->op) ? places * array_row_bytes(&s->op->data) : 0);
+    const bool stages = operation_streams_values(s->op) || restores_through_cache(s);
+    binned->staged_at = reserve(workspace, stages ? places * array_row_bytes(&s->op->data) : 0);
     binned->partials_at = reserve(workspace, (u64)binned->most_pooled * binned->window_length *
                                                  schedule_partial_bytes(s));
     binned->offsets_at = reserve(order, places * window_offset_bytes(s));

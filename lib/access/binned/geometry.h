@@ -20,6 +20,13 @@ static inline u32 row_lanes(const schedule *s) {
     return s->reduce ? (u32)power_of_two_above(row_cells(s)) : row_cells(s);
 }
 
+/* Shared memory holds few wide rows, and a tile of so few has short runs. So a gather stages them
+ * in the workspace, and leaves the tile to the cache while it restores their order. */
+static inline bool restores_through_cache(const schedule *s) {
+    return !s->reduce && windows_are_shared(s) && s->op->load == LOAD_EACH &&
+           array_row_bytes(&s->op->table) >= s->tuning->cached_tile_row_bytes;
+}
+
 /* How many blocks run at once, if each takes all of shared memory. */
 static inline u64 resident_blocks(const schedule *s) {
     return (u64)s->tuning->units * s->tuning->resident;

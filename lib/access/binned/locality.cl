@@ -28,7 +28,7 @@ DEVICE void reset_control(BUFFER workspace) {
 #if PLANNED
 /* Starts a call whose order a plan holds. */
 KERNEL_OF(STREAM_THREADS, 1) begin_planned(BINNED_PARAMETERS, BUFFER workspace SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     reset_control(workspace);
 }
 #endif
@@ -98,7 +98,6 @@ DEVICE bool stretch_suits_direct(const call_arguments call, const binned_argumen
 KERNEL_OF(THREADS, 1)
 sample_locality(BINNED_PARAMETERS, BUFFER indices, BUFFER workspace,
                 BUFFER order SCRATCH_PARAMETER) {
-    admit_next_kernel();
     for (u32 i = (u32)get_global_id(0); i <= binned.windows; i += (u32)get_global_size(0))
         TOTALS[i] = 0;
     reset_control(workspace);

@@ -8,6 +8,9 @@
 /* With this many windows, the threads' first quads put about two indices in each. */
 enum { WINDOWS_PER_THREAD = 2 };
 
+/* At first all blocks load, order and gather at the same moments, so those steps do not overlap. */
+#define LOST_WAVES 1.5
+
 static u64 space_of(const schedule *s) {
     return (s->tile + s->binned.windows + 1) * sizeof(u32);
 }
@@ -46,7 +49,9 @@ static double cost(const schedule *s) {
     const double reading = hits * costs->read_hit + (1 - hits) * costs->read_miss;
     const double each = (double)operation_bytes_per_index(s->op) + costs->ordering_step +
                         reading * -expm1(-per_line) / per_line;
-    return launches_cost(s, 1) + count * each * imbalance(count, tile, (double)resident_blocks(s));
+    const double blocks = (double)resident_blocks(s);
+    return launches_cost(s, 1) +
+           each * (count * imbalance(count, tile, blocks) + LOST_WAVES * tile * blocks);
 }
 
 static void describe_program(const schedule *s, program_builder *program) {

@@ -5,7 +5,7 @@
 
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 prepare_sums(BINNED_PARAMETERS, BUFFER data, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     FOR_EACH_ELEMENT(i, (u64)POOLED_COUNT * binned.window_length) clear_partial(POOL, i);
 #if EXACT && IN_SHARED
     /* The range of the values' scales tells how many limbs a sum in shared memory needs. */
@@ -32,7 +32,7 @@ prepare_sums(BINNED_PARAMETERS, BUFFER data, BUFFER workspace, BUFFER order SCRA
 
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 store_pooled(BINNED_PARAMETERS, BUFFER table, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     if (HAS_FAILED) return;
     FOR_EACH_ELEMENT(i, (u64)POOLED_COUNT * binned.window_length) {
         const row_place place = place_of(i, binned.window_length);

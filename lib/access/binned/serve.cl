@@ -105,7 +105,7 @@ KERNEL_OF(SERVE_THREADS, IN_SHARED ? 1 : STREAM_RESIDENT)
 serve_windows(BINNED_PARAMETERS, BUFFER table, BUFFER data, BUFFER workspace,
               BUFFER order SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     if (GOES_DIRECT || HAS_FAILED) return;
     const u32 tasks = TASK_COUNT;
     for (u32 number = (u32)get_group_id(0), next; number < tasks;
@@ -115,10 +115,15 @@ serve_windows(BINNED_PARAMETERS, BUFFER table, BUFFER data, BUFFER workspace,
                   origin = first_row * ROW_CELLS;
         const u32 length =
             (u32)min(call.table_length - first_row, (u64)binned.window_length) * ROW_CELLS;
-        window_view view = {
-            table, origin,          length,
-            0,     task.parts == 1, (u64)task.indices * 64 >= (u64)length * CELL_BYTES,
-            SPACE, OFFSETS,         STAGES_VALUES ? STAGED : datum_at(call, data, 0)};
+        window_view view = {table,
+                            origin,
+                            length,
+                            0,
+                            task.parts == 1,
+                            (u64)task.indices * 64 >= (u64)length * CELL_BYTES,
+                            SPACE,
+                            OFFSETS,
+                            STAGES_VALUES || THROUGH_CACHE ? STAGED : datum_at(call, data, 0)};
         window_state state;
 #if !IN_PLACE
         view.pool = POOL, view.pooled_origin = (u64)task.pooled * binned.window_length;

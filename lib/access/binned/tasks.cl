@@ -10,7 +10,7 @@
 
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 transpose_starts(BINNED_PARAMETERS, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     if (GOES_DIRECT) return;
     LOCAL u16 *square = (LOCAL u16 *)SPACE;
     const u32 side = TRANSPOSE_SIDE, columns = binned.windows + 1, tiles = binned.tiles;
@@ -57,7 +57,7 @@ DEVICE bool is_pooled(u32 parts) {
 KERNEL_OF(THREADS, 1)
 list_tasks(BINNED_PARAMETERS, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     if (GOES_DIRECT) return;
     const u32 each = (binned.windows + THREADS - 1) / THREADS, share = binned.share;
     const u32 begin = min(thread_id() * each, binned.windows),

@@ -4,7 +4,8 @@
  *   offsets  each index's place in its window, in the tile's new order
  *   ranks    each index's place in that order
  *   starts   for each tile, where each window's run begins; the last entry ends the last run
- *   staged   a scatter's values, in the new order. A gather's are put in its output.
+ *   staged   a scatter's values, in the new order. A gather's are put in its output, unless
+ *            cached_tiles.cl restores their order.
  *
  * Each index names a row of ROW_CELLS cells, which stay side by side. */
 
@@ -59,7 +60,7 @@ KERNEL_OF(THREADS, 1)
 bin_tiles(BINNED_PARAMETERS, BUFFER indices, BUFFER data, BUFFER workspace,
           BUFFER order SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     if (GOES_DIRECT) return;
     LOCAL window_offset *ordered = (LOCAL window_offset *)SPACE;
     LOCAL u32 *counts = (LOCAL u32 *)(ordered + TILE);
@@ -121,7 +122,7 @@ bin_tiles(BINNED_PARAMETERS, BUFFER indices, BUFFER data, BUFFER workspace,
     }
 }
 
-#if GATHERS
+#if GATHERS && !THROUGH_CACHE
 /* Stores of single items would each fill a quarter of their sectors, so where vectors cannot be
  * used, threads take the cells in turn, and read the ranks again for that. Bad and skipped indices
  * rank after the `good` ones, and get zeros. */
@@ -154,12 +155,12 @@ DEVICE void restore_order(GLOBAL cell *out, const LOCAL cell *ordered, const uin
 }
 #endif
 
-#if GATHERS || (STAGES_VALUES && PLANNED)
+#if (GATHERS && !THROUGH_CACHE) || (STAGES_VALUES && PLANNED)
 /* Moves values by their ranks: a gather's back to the caller's order, in place, and a planned
  * scatter's into the order of the offsets. */
 KERNEL_OF(THREADS, 1)
 move_by_rank(BINNED_PARAMETERS, BUFFER data, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     if (GOES_DIRECT) return;
     for (u32 tile = (u32)get_group_id(0); tile < binned.tiles;) {
         const u32 next = claim_task(&CONTROL->claimed[QUEUE_MOVE]);

@@ -6,7 +6,7 @@
 #if !GATHERS
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 check_unbinned(BINNED_PARAMETERS, BUFFER indices, BUFFER workspace SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     if (GOES_DIRECT) check_all_indices(call, errors, indices);
 }
 #endif
@@ -15,7 +15,7 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 serve_unbinned(BINNED_PARAMETERS, BUFFER table, BUFFER indices, BUFFER data,
                BUFFER workspace SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     if (!GOES_DIRECT || HAS_FAILED) return;
     for (u32 span = (u32)get_group_id(0); (u64)span * UNBINNED_SPAN < call.count * WIDTH;) {
         const u32 next = claim_task(&CONTROL->claimed[QUEUE_DIRECT]);

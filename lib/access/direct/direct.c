@@ -18,11 +18,22 @@ static u64 all_sums(const schedule *s) {
     return s->op->table.length * sums_per_row(s);
 }
 
+/* Such a gather waits for the memory however many loads are in flight. With fewer, nearby indices
+ * are served closer in time, and so share the cache's lines and the memory's pages. */
+static bool gathers_sparsely(const schedule *s) {
+    const array_view *table = &s->op->table;
+    const u64 spacing = s->tuning->sparse_spacing;
+    return spacing && !s->reduce && s->op->load == LOAD_EACH && table->width == 1 &&
+           table->length * table->element_bytes > 4 * s->tuning->cache_bytes &&
+           operation_count(s->op) <= table->length / spacing;
+}
+
 /* Where the workspace cannot hold a sum for every cell, each pass over the indices collects one
  * stretch of the table. Cutting the indices instead would round a cell once for each piece. */
 static const char *lay_out(schedule *s) {
     if (schedule_reduces(s, REDUCES_IN_ORDER) && s->piece && s->op->table.length)
         return "atomics do not keep the values' order";
+    s->is_thin = s->twin ? s->twin->is_thin : gathers_sparsely(s);
     s->tile = max_u64(schedule_span(s), s->tuning->small_scatter);
     bool counts_in_32_bits = schedule_reduces(s, REDUCES_POSITIONS) || s->op->load == LOAD_ONE;
     if (!counts_in_32_bits) s->piece = operation_count(s->op);

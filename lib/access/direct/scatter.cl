@@ -32,7 +32,7 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 sum_directly(CALL_PARAMETERS, const partials_arguments stretch, BUFFER indices, BUFFER data,
              BUFFER workspace SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     FOR_EACH_CHUNK(first, call.count * SUMS_PER_ROW) {
         table_key keys[BATCH];
         sum values[BATCH];

@@ -104,7 +104,7 @@ DEVICE void count_stretch(CALL_PARAMETERS, BUFFER indices, sort_pass pass, LOCAL
 KERNEL_OF(SORT_THREADS, SORT_RESIDENT)
 count_digits(CALL_PARAMETERS, const grouped_arguments grouped, BUFFER indices, BUFFER workspace,
              BUFFER order SCRATCH_PARAMETER) {
-    follow_last_kernel();
+    await_last_kernel();
     LOCAL u32 *counts = (LOCAL u32 *)SPACE;
     count_stretch(call, errors, indices,
                   pass_of(call, grouped, grouped.first_pass, workspace, order), counts);
@@ -191,7 +191,7 @@ KERNEL_OF(SORT_THREADS, SORT_RESIDENT)
 place_by_digit(CALL_PARAMETERS, const grouped_arguments grouped, BUFFER indices, BUFFER workspace,
                BUFFER order SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     LOCAL entry *ordered = (LOCAL entry *)SPACE;
     LOCAL u32 *next = (LOCAL u32 *)(ordered + SORT_TILE), *counters = next + RADIX;
     const bool is_alone = get_num_groups(0) == 1;

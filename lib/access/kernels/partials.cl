@@ -6,7 +6,6 @@
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 clear_partials(CALL_PARAMETERS, const partials_arguments stretch,
                BUFFER workspace SCRATCH_PARAMETER) {
-    admit_next_kernel();
     FOR_EACH_CHUNK(first, stretch.length) {
         for (u64 i = first + thread_id(); i < min(first + CHUNK, stretch.length);
              i += STREAM_THREADS)

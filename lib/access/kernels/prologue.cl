@@ -32,7 +32,6 @@ DEVICE void check_all_indices(CALL_PARAMETERS, BUFFER indices) {
 /* A scatter must know that every index is good before it changes a cell. */
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 check_indices(CALL_PARAMETERS, BUFFER indices SCRATCH_PARAMETER) {
-    admit_next_kernel();
     check_all_indices(call, errors, indices);
 }
 

@@ -16,7 +16,7 @@ KERNEL_OF(THREADS, 1)
 sum_privately(CALL_PARAMETERS, const private_arguments copies, BUFFER indices, BUFFER data,
               BUFFER workspace SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
-    follow_last_kernel();
+    await_last_kernel();
     /* A very small table is held many times over, side by side, so that lanes do not collide. */
     const u32 cells = (u32)call.table_length, replicas = copies.replicas;
     const u32 own_replica = thread_id() & (replicas - 1);

@@ -18,7 +18,7 @@ typedef struct __attribute__((aligned(16))) {
 
 /* ---- The kernels before and after. Neighbouring lanes take one head of one row. ---- */
 
-#define HEAD_LANES product.attention.head_lanes
+#define HEAD_LANES ((u64)1 << product.attention.head_lane_bits)
 /* Whole warps make each turn, since they then sum across their lanes. */
 #define FOR_EACH_HEAD_LANE(i, heads) \
     FOR_EACH_ELEMENT(i, ((heads) * HEAD_LANES + LANES - 1) / LANES * LANES)

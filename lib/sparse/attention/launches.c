@@ -7,6 +7,8 @@
 /* The sums in a tally of each direction, and in a row_summary. */
 enum { FORWARD_SUMS = 5, BACKWARD_SUMS = 2, SUMMARY_SUMS = 4 };
 
+enum { LANE_VECTORS = 4 }; /* that a lane sums, in the kernels before and after the backward pass */
+
 static u32 tally_bytes(const product_call *call) {
     return schedule_sum_bytes(&call->schedule) *
            (attention_of(call)->is_backward ? BACKWARD_SUMS : FORWARD_SUMS);
@@ -26,7 +28,9 @@ static void lay_out(product_call *call) {
     const array_view *table = &call->op.table, *scores = &whole->arrays[ROW_SCORES];
     attention_arguments *attention = &call->arguments.attention;
     const u64 heads = scores->width, sum_bytes = scores->element_bytes;
-    segments_lay_out(call, share_within(call, array_row_bytes(table) / heads, widest_access(call)));
+    /* Each sweep works out the weights again, so the slices are twice a product's. */
+    segments_lay_out(call, share_within(call, array_row_bytes(table) / heads, widest_access(call)),
+                     2 * (u64)call->tuning.matrix.slice_bytes);
     product_reserve_parts(call, tally_bytes(call));
     for (int i = 0; i < ATTENTION_ARRAYS; i++)
         attention->arrays_at[i] = whole->arrays[i].layout.at;
@@ -35,8 +39,10 @@ static void lay_out(product_call *call) {
            sum_bytes == sizeof(float) ? (void *)&narrow_slope : (void *)&whole->slope, sum_bytes);
     attention->heads = (u32)heads;
     attention->head_vectors = (u32)(table->width / heads / call->share.cells);
-    attention->head_lanes =
-        (u32)min_u64(power_of_two_below(attention->head_vectors), call->tuning.lanes);
+    /* Two lanes fill a sector. */
+    const u64 lanes =
+        max_u64(attention->head_vectors / LANE_VECTORS, min_u64(attention->head_vectors, 2));
+    attention->head_lane_bits = log2_floor(min_u64(lanes, call->tuning.lanes));
     attention->keeps = whole->arrays[NORMALISERS].type != NULL;
     if (!whole->is_backward) return;
     u64 *used = &call->workspace_bytes;
@@ -57,7 +63,7 @@ static void describe_program(const product_call *call, program_builder *program)
 
 static void add_launch_for_heads(product_call *call, const char *name, u64 rows) {
     const attention_arguments *attention = &call->arguments.attention;
-    const u64 lanes = rows * attention->heads * attention->head_lanes;
+    const u64 lanes = rows * attention->heads << attention->head_lane_bits;
     const u64 each = schedule_span(&call->schedule) / schedule_batch(&call->schedule);
     add_product_launch(call, &call->list, name, divide_up(lanes, each), call->tuning.stream_threads,
                        0);

@@ -22,7 +22,6 @@ DEVICE void load_quads(PRODUCT_PARAMETERS, u32 first, u32 end, loaded_quad *quad
 
 /* Scattered among the others, each popular element would cost every block a sector of its own. */
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) pack_popular(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
-    admit_next_kernel();
     FOR_EACH_ELEMENT(i, product.layout.popular) {
         PACKED[i] = X_VECTORS[IN_LAYOUT(u32, popular_at)[i]];
     }

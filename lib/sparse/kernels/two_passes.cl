@@ -39,7 +39,6 @@ DEVICE void spread_quads(PRODUCT_PARAMETERS, const LOCAL cell *held, u32 begin, 
 
 /* The blocks take equal shares of the quads, whichever stretches those belong to. */
 KERNEL_OF(THREADS, 1) spread_terms(PRODUCT_PARAMETERS SCRATCH_PARAMETER) {
-    admit_next_kernel();
     const GLOBAL u32 *firsts = IN_LAYOUT(u32, column_quads_at);
     const u32 blocks = (u32)get_num_groups(0), quads = product.layout.quads;
     const u32 share = ((quads + blocks - 1) / blocks + 31) / 32 * 32;

@@ -15,11 +15,11 @@ DEVICE slot_window own_window(PRODUCT_PARAMETERS) {
     return window;
 }
 
-/* A block clears its sums while the kernel that packs x, or spreads the terms, is still running. */
+/* Only after this may a block read the packed elements of x, or the terms. */
 DEVICE shared_sums begin_window(slot_window window, LOCAL u8 *space) {
     shared_sums sums = shared_sums_in(space);
     clear_shared_sums(&sums, window.slots * CELLS);
-    follow_last_kernel();
+    await_last_kernel();
     sync_block();
     return sums;
 }

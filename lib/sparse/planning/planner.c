@@ -149,11 +149,6 @@ lw_status copy_as_bytes(planner *p, buffer_place to, buffer_place from, u64 coun
     return words_step(p, "copy_as_bytes", false, to, from, (words_arguments){.count = count});
 }
 
-lw_status sample_words(planner *p, buffer_place to, buffer_place from, u64 count, u64 total) {
-    return words_step(p, "sample_words", false, to, from,
-                      (words_arguments){.count = count, .stride = total});
-}
-
 /* The spans' sums follow the words, and are summed in the same way. */
 u64 summed_bytes(const planner *p, u64 count) {
     const u64 spans = divide_up(count, schedule_span(&p->schedule));

@@ -72,8 +72,6 @@ lw_status fill_words(planner *p, buffer_place to, u64 count, u32 word);
 lw_status copy_words(planner *p, buffer_place to, buffer_place from, u64 count, u64 stride,
                      u32 factor);
 lw_status copy_as_bytes(planner *p, buffer_place to, buffer_place from, u64 count);
-/* Draws `count` of the first `total` words, at the same places each time. */
-lw_status sample_words(planner *p, buffer_place to, buffer_place from, u64 count, u64 total);
 
 /* Replaces each word by the sum of those before it. It needs summed_bytes from that place on. */
 lw_status sum_words(planner *p, buffer_place words, u64 count);

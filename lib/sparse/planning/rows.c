@@ -13,12 +13,17 @@ static u32 longest_slot(const matrix_tuning *tuning) {
     return (u32)min_u64(tuning->longest_slot, UINT8_MAX);
 }
 
+static u64 longest_segment(const matrix_tuning *tuning, u64 entries) {
+    return (u64)tuning->longest_segment * (entries < tuning->doubling_entries ? 1 : 2);
+}
+
 /* A small matrix gets short parts, or a few threads would be left working long after the rest. */
 static u32 part_length(const matrix_tuning *tuning, u64 entries, bool makes_segments) {
     const u64 fewest = makes_segments ? tuning->fewest_segments : tuning->fewest_slots;
     const u64 shortest = makes_segments ? tuning->shortest_segment : tuning->shortest_slot;
     const u64 share = max_u64(power_of_two_above(divide_up(entries, fewest)), shortest);
-    return (u32)min_u64(share, makes_segments ? tuning->longest_segment : longest_slot(tuning));
+    return (u32)min_u64(share,
+                        makes_segments ? longest_segment(tuning, entries) : longest_slot(tuning));
 }
 
 row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_segments, u64 *used) {
@@ -63,15 +68,14 @@ static lw_status count_rows(planner *p) {
     return sum_words(p, starts, length);
 }
 
+/* It keeps the census's flags, and counts the hubs anew. */
 static lw_status cut_rows(planner *p, u32 longest, row_census *census) {
-    planning_arguments *plan = &p->arguments;
-    const u64 few_waves = 4 * (u64)p->tuning->units * schedule_span(&p->schedule);
-    plan->longest = longest;
-    TRY(clear_census(p));
-    if (plan->makes_segments)
-        TRY(plan_step(p, "check_row_order", min_u64(plan->entries.count, few_waves)));
-    TRY(plan_step(p, "cut_rows", plan->layout.rows));
-    return read_back(p, place_in(p, PLAN_WORKSPACE, plan->found.census_at), census, sizeof *census);
+    const buffer_place found = place_in(p, PLAN_WORKSPACE, p->arguments.found.census_at);
+    p->arguments.longest = longest;
+    if (census->parts)
+        TRY(fill_words(p, found, offsetof(row_census, is_unordered) / sizeof(u32), 0));
+    TRY(plan_step(p, "cut_rows", p->arguments.layout.rows));
+    return read_back(p, found, census, sizeof *census);
 }
 
 lw_status find_rows(planner *p, matrix_layout *layout, bool makes_segments, u64 used) {
@@ -80,10 +84,15 @@ lw_status find_rows(planner *p, matrix_layout *layout, bool makes_segments, u64 
     reserve_rows(p, plan->layout.rows, plan->entries.count, makes_segments, &used);
     TRY(planner_borrow(p, PLAN_WORKSPACE, used));
     TRY(count_rows(p));
+    TRY(clear_census(p));
+    const u64 few_waves = 4 * (u64)p->tuning->units * schedule_span(&p->schedule);
+    if (makes_segments)
+        TRY(plan_step(p, "check_row_order", min_u64(plan->entries.count, few_waves)));
     /* Even one hub costs a second kernel, to join its parts. So rows may be longer than a part, if
      * that leaves no hub at all. */
     const u32 part = plan->longest;
-    const u32 borne = makes_segments ? (u32)min_u64(2 * (u64)part, tuning->longest_segment)
+    const u32 borne = makes_segments ? (u32)min_u64(tuning->borne_parts * (u64)part,
+                                                    longest_segment(tuning, plan->entries.count))
                                      : longest_slot(tuning);
     TRY(cut_rows(p, borne, &layout->census));
     if (layout->census.parts && part < borne) TRY(cut_rows(p, part, &layout->census));

@@ -90,6 +90,16 @@ DEVICE u32 keys_below(const planning_arguments plan, BUFFER sorted, u32 shift, u
     return low;
 }
 
+/* The places depend only on the number of entries, so a matrix always gets the same layout. */
+PLANNING_KERNEL(sample_entries) {
+    FOR_EACH_ELEMENT(i, SAMPLED_ENTRIES) {
+        const u64 position = mul_hi(hash64(i), (u64)plan.entries.count);
+        const u64 down = (u64)GIVEN_ROWS[position] * SAMPLE_GRID / plan.layout.rows;
+        const u64 across = (u64)GIVEN_COLUMNS[position] * SAMPLE_GRID / plan.layout.columns;
+        atomic_add(ARRAY_AT(u32, keys, 0) + down * SAMPLE_GRID + across, 1U);
+    }
+}
+
 PLANNING_KERNEL(expand_starts) {
     FOR_EACH_ELEMENT(position, plan.entries.count) {
         GIVEN_ROWS[position] = stretch_holding(STARTS, plan.layout.rows, (u32)position);

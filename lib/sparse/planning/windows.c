@@ -6,7 +6,9 @@
 
 #include <stdlib.h>
 
-enum { GRANULES_PER_WINDOW = 256 };
+/* The host's time grows with the granules, so a small matrix gets fewer, of about so many entries.
+ */
+enum { FEWEST_GRANULES_PER_WINDOW = 32, MOST_GRANULES_PER_WINDOW = 256, GRANULE_ENTRIES = 1024 };
 enum { DRIVERS_SHARED_BYTES = 1024 }; /* that some keep for themselves */
 
 #define MOST_GROUPS ((u64)1 << 28)
@@ -81,7 +83,9 @@ static lw_status borrow_keys(planner *p, const u32 *firsts) {
 static lw_status find_windows(planner *p, u32 most_slots) {
     planning_arguments *plan = &p->arguments;
     const u64 usual_slots = min_u64(most_slots, plan->slots / p->tuning->units);
-    plan->granule_slots = (u32)max_u64(usual_slots / GRANULES_PER_WINDOW, 1);
+    const u64 each = clamp_u64(plan->entries.count * usual_slots / plan->slots / GRANULE_ENTRIES,
+                               FEWEST_GRANULES_PER_WINDOW, MOST_GRANULES_PER_WINDOW);
+    plan->granule_slots = (u32)max_u64(usual_slots / each, 1);
     const u64 granules = divide_up(plan->slots, plan->granule_slots);
     u64 *before = calloc(granules + 1, sizeof *before);
     u32 *firsts = calloc(granules + 1, sizeof *firsts);
@@ -176,7 +180,7 @@ lw_status plan_windows(planner *p, matrix_layout *layout) {
     plan->has_two_passes = layout->kind->id == LW_LAYOUT_TWO_PASSES;
     const window_limits limits = limits_of_windows(p->tuning, plan->has_two_passes, layout->use);
     at->stretch_columns = limits.columns;
-    const bool packs = !plan->has_two_passes && p->packs_popular;
+    const bool packs = p->packs_popular;
     u64 used = 0;
     if (packs) reserve_marks(p, &used);
     TRY(find_rows(p, layout, false, used));

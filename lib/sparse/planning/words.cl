@@ -18,11 +18,6 @@ WORDS_KERNEL(copy_as_bytes) {
     FOR_EACH_ELEMENT(i, words.count) to[words.to_at + i] = from[words.from_at + i];
 }
 
-/* Draws from the first `stride` words. The places depend on nothing else. */
-WORDS_KERNEL(sample_words) {
-    FOR_EACH_ELEMENT(i, words.count) TO[i] = FROM[mul_hi(hash64(i), words.stride)];
-}
-
 /* ---- Running sums. A block takes a span, and each of its threads a run of that. ---- */
 
 #define RUN_WORDS (SPAN / STREAM_THREADS)
