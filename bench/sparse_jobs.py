@@ -109,15 +109,15 @@ def ordered_edges(source: Tensor, target: Tensor, nodes: int) -> graph_layers.Ed
     return graph_layers.Edges(source.int()[order], target, nodes)
 
 
-def layer_spellings(shrink: int, name: str, width: int, dtype: torch.dtype) -> Spellings:
+def layer_spellings(shrink: int, name: str, width: int, dtype: torch.dtype, law: str) -> Spellings:
     nodes = 1 << max(20 - shrink, 4)
-    graph = *common.draw_edges("uniform", nodes, 10), nodes
+    graph = *common.draw_edges(law, nodes, 10), nodes
     leaves = graph_layers.draw_inputs(nodes, width, dtype)
 
     def job(kind: Callable[..., graph_layers.Edges], compiles: bool) -> Job:
         return forward_and_back(partial(graph_layers.layer, name, kind(*graph)), leaves, compiles)
 
-    fixed = {} if name == "gat" else {"CSR": partial(job, partial(CsrEdges, dtype=dtype), False)}
+    fixed = {} if "gat" in name else {"CSR": partial(job, partial(CsrEdges, dtype=dtype), False)}
     return {
         "eager": partial(job, graph_layers.Edges, False),
         **fixed,
@@ -153,10 +153,13 @@ def all_jobs(shrink: int) -> Iterator[tuple[str, float, Callable[[], Spellings]]
     """Each with the least speed over the fastest other spelling's that is wanted."""
     for scale, degree in (22, 16), (26, 4):
         yield f"pagerank {scale}", 1.7, partial(pagerank_spellings, shrink, scale, degree)
-    sizes = itertools.product(graph_layers.LAYERS, (16, 128), ("float32", "bfloat16"))
-    for name, width, dtype in sizes:
-        spellings = partial(layer_spellings, shrink, name, width, getattr(torch, dtype))
-        yield f"{name} {width} {dtype}", 1.5 if name == "gat" else 1.2, spellings
+    layers = [
+        *itertools.product(["gcn", "sage", "gat"], [16, 128], ["float32", "bfloat16"], ["uniform"]),
+        *itertools.product(["gat-heads"], [64], ["float32"], ["uniform", "kronecker"]),
+    ]
+    for name, width, dtype, law in layers:
+        spellings = partial(layer_spellings, shrink, name, width, getattr(torch, dtype), law)
+        yield f"{name} {width} {dtype} {law}", 1.5 if "gat" in name else 1.2, spellings
     for law in "uniform", "zipf":
         yield f"bags {law}", 1, partial(bag_spellings, shrink, law)
 

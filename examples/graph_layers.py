@@ -7,13 +7,15 @@ bench/sparse_jobs.py times them.
 """
 
 import argparse
+import math
 
 import lanewise
 import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu
 
-LAYERS = "gcn", "sage", "gat"
+LAYERS = "gcn", "sage", "gat", "gat-heads"
+HEADS = 8  # of the last, if they divide the width
 SLOPE = 0.2  # of attention's leaky ReLU
 
 
@@ -26,7 +28,7 @@ class Edges:
         self.norms = (self.degrees[source] * self.degrees[target]).float().rsqrt()
 
     def weighted_sum(self, x: Tensor, weights: Tensor) -> Tensor:
-        terms = x[self.source] * weights[:, None]
+        terms = x[self.source] * weights[..., None]
         return terms.new_zeros(x.shape).index_add(0, self.target, terms).to(x.dtype)
 
     def normalised_sum(self, x: Tensor) -> Tensor:
@@ -38,8 +40,9 @@ class Edges:
     def attend(self, x: Tensor, of_targets: Tensor, of_sources: Tensor) -> Tensor:
         """A sum whose weights are a softmax over each node's incoming edges."""
         scores = leaky_relu(of_targets[self.target] + of_sources[self.source], SLOPE)
-        zeros = scores.new_zeros(self.nodes)
-        tops = zeros.scatter_reduce(0, self.target, scores.detach(), "amax", include_self=False)
+        zeros = torch.zeros_like(of_targets)
+        targets = self.target.view(-1, *[1] * (scores.dim() - 1)).expand_as(scores)
+        tops = zeros.scatter_reduce(0, targets, scores.detach(), "amax", include_self=False)
         shares = (scores - tops[self.target]).exp()
         return self.weighted_sum(x, shares / zeros.index_add(0, self.target, shares)[self.target])
 
@@ -69,8 +72,15 @@ def layer(name: str, edges: Edges, x: Tensor, weights: Tensor, vectors: Tensor) 
         return edges.normalised_sum(h)
     if name == "sage":
         return h + edges.mean(h)
-    of_sources, of_targets = (h @ vectors).to(torch.promote_types(h.dtype, torch.float32)).T
-    return edges.attend(h, of_targets, of_sources)
+    wide = torch.promote_types(h.dtype, torch.float32)
+    if name == "gat":
+        of_sources, of_targets = (h @ vectors).to(wide).T
+        return edges.attend(h, of_targets, of_sources)
+    heads = h.view(len(h), math.gcd(HEADS, h.shape[1]), -1)
+    of_sources, of_targets = (
+        (heads * v.view(heads.shape[1:])).sum(2, dtype=wide) for v in vectors.T
+    )
+    return edges.attend(heads, of_targets, of_sources).flatten(1)
 
 
 def draw_inputs(nodes: int, width: int, dtype: torch.dtype) -> list[Tensor]:

@@ -6,7 +6,7 @@
 
 /* Raise this when a cost function changes, so that costs that were fitted to the old one are not
  * used. */
-enum { COST_FUNCTIONS_VERSION = 3 };
+enum { COST_FUNCTIONS_VERSION = 4 };
 
 typedef struct {
     double hit, miss;

@@ -19,25 +19,25 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t queued; /* a call has finished queueing */
     error_page *pages;
-    error_slot *unused, *of_graphs, *of_streams[STREAM_BUCKETS];
-    error_slot *of_checked_calls; /* no kernel ever writes it */
+    error_mailbox *unused, *of_graphs, *of_streams[STREAM_BUCKETS];
+    error_mailbox *of_checked_calls; /* no kernel ever writes it */
 } error_board;
 
 lw_status errors_create(lw_device *device, error_board *board);
 void errors_destroy(error_board *board);
 
 /* Gives the call a record, which no other call is given until errors_end_call. */
-lw_status errors_begin_call(error_board *board, const operation *op, error_slot **slot);
+lw_status errors_begin_call(error_board *board, const operation *op, error_mailbox **mailbox);
 
 /* Points a list's kernels to the record, and returns the buffer that it lies in. */
-void *errors_aim(const error_slot *slot, const operation *op, call_arguments *call);
+void *errors_aim(const error_mailbox *mailbox, const operation *op, call_arguments *call);
 
 /* After errors_aim, for kernels that check where a matrix's rows start. */
 void errors_aim_at_starts(call_arguments *call);
 
 /* Once the call is queued, or has failed to be. If the options ask to wait, this does, and returns
  * LW_ERROR_INDEX for the call's own bad index. */
-lw_status errors_end_call(error_board *board, const operation *op, error_slot *slot);
+lw_status errors_end_call(error_board *board, const operation *op, error_mailbox *mailbox);
 
 /* The kernel that errors_end_call queues for lw_options.asserts. */
 extern const program_source errors_assertion_source;

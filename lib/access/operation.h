@@ -8,7 +8,7 @@
 #include "access/reducers.h"
 #include "device/device.h"
 
-typedef struct error_slot error_slot;
+typedef struct error_mailbox error_mailbox;
 
 typedef struct {
     array_view table, indices, data;
@@ -25,7 +25,7 @@ typedef struct {
     u64 layers; /* of the table, which the same indices serve in turn; 0 counts as 1 */
     stream_info stream;
     /* If this is one step of a larger call: that call's record of errors. It then does not wait. */
-    error_slot *outer_slot;
+    error_mailbox *outer_mailbox;
 } operation;
 
 /* Reads only the arrays' shapes, types and alignment. `data` is all zero for counting. */

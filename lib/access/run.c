@@ -118,8 +118,8 @@ static launch_target target_of(const operation *op, void *workspace, void *order
                                        [LAUNCH_ORDER] = order ? order : workspace}};
 }
 
-static lw_status queue_parts(prepared_call *call, const error_slot *slot, launch_target target,
-                             size_t *launches) {
+static lw_status queue_parts(prepared_call *call, const error_mailbox *mailbox,
+                             launch_target target, size_t *launches) {
     const schedule *s = &call->schedule;
     for (u64 part = 0; part < schedule_parts(s); part++) {
         launch_list *list = &call->first_parts[part > 0];
@@ -127,20 +127,20 @@ static lw_status queue_parts(prepared_call *call, const error_slot *slot, launch
             schedule_list_part(s, part, list);
             TRY(launch_list_load(list, call->program));
         }
-        target.errors = errors_aim(slot, s->op, &list->call);
+        target.errors = errors_aim(mailbox, s->op, &list->call);
         TRY(launch_list_queue(list, &target));
         *launches += list->count;
     }
     return LW_OK;
 }
 
-static lw_status queue_and_report(lw_device *device, prepared_call *call, const error_slot *slot,
-                                  void *workspace, void *order) {
+static lw_status queue_and_report(lw_device *device, prepared_call *call,
+                                  const error_mailbox *mailbox, void *workspace, void *order) {
     const schedule *s = &call->schedule;
     lw_report report = {.strategy = s->strategy->id,
                         .pieces = schedule_parts(s) - 1,
                         .workspace_bytes = s->workspace_bytes};
-    TRY(queue_parts(call, slot, target_of(s->op, workspace, order), &report.launches));
+    TRY(queue_parts(call, mailbox, target_of(s->op, workspace, order), &report.launches));
     if (!s->op->options.report) return LW_OK;
     bool went_direct = false;
     if (s->strategy->went_direct && !s->is_planned)
@@ -155,13 +155,13 @@ lw_status access_queue(lw_device *device, access_state *state, prepared_call *ca
     workspace_loan workspace;
     TRY(workspace_take(device, &op->options, call->schedule.workspace_bytes, &workspace));
 
-    error_slot *slot;
-    const lw_status begun = errors_begin_call(&state->errors, op, &slot);
+    error_mailbox *mailbox;
+    const lw_status begun = errors_begin_call(&state->errors, op, &mailbox);
     lw_status status =
-        begun == LW_OK ? queue_and_report(device, call, slot, workspace.memory, order) : begun;
+        begun == LW_OK ? queue_and_report(device, call, mailbox, workspace.memory, order) : begun;
     workspace_give_back(device, &op->options, workspace);
     TRY(begun);
-    const lw_status ended = errors_end_call(&state->errors, op, slot);
+    const lw_status ended = errors_end_call(&state->errors, op, mailbox);
     if (status == LW_OK) status = ended;
     /* Part of the call may have run, so it must not be tried again with less. */
     return status == LW_ERROR_MEMORY ? LW_ERROR_DEVICE : status;

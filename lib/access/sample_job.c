@@ -264,7 +264,7 @@ lw_status sample_job_upload(sample_job *job, lw_device *device) {
     job->device = device;
     job->op.options = (lw_options){.stream = stream};
     job->op.stream = (stream_info){0};
-    job->op.is_checked = false, job->op.outer_slot = NULL;
+    job->op.is_checked = false, job->op.outer_mailbox = NULL;
     for (int array = 0; array < SAMPLE_ARRAYS; array++) {
         void *memory;
         TRY(device_borrow(device, stream, job->bytes[array], &memory));

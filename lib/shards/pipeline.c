@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* With more buckets than this, a warp's slots lie as far apart as random ones. */
+/* With more buckets than this, a warp's destinations lie as far apart as random ones. */
 enum { MOST_STREAMS = 256 };
 
 static bool gathers(const shards_call *call) {
@@ -53,8 +53,8 @@ static step serving(const shards_call *call, const route *r, u32 piece) {
                   .brings_sums = sent_row_type(call, r->has_merged) != call->shard.type};
 }
 
-/* Between the caller's order and the slots'. A move of all rows at once belongs to a gather's last
- * piece and to a scatter's first, and the other pieces get an empty step. */
+/* Between the caller's order and the destinations'. A move of all rows at once belongs to a
+ * gather's last piece and to a scatter's first, and the other pieces get an empty step. */
 static step moving(const shards_call *call, const route *r, u32 piece) {
     if (route_moves_pieces(call, r)) {
         const u64 length = piece_length(r->sent_before, piece);
@@ -71,7 +71,7 @@ static step moving(const shards_call *call, const route *r, u32 piece) {
     return (step){gathers(call) ? LW_CALL_GATHER : LW_CALL_SCATTER,
                   is_merged ? call->terms.op : LW_SET,
                   rows_at(call, r, own_rows(call, r, 0), route_keys(r)),
-                  {r->slots.memory, r->count, LW_INT32},
+                  {r->destinations.memory, r->count, LW_INT32},
                   call->data,
                   is_merged ? route_order(call, r, r->pieces) : NULL,
                   .is_deterministic = is_merged && call->terms.is_deterministic,

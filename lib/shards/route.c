@@ -177,8 +177,8 @@ lw_status route_agree(shards_call *call, lw_status own, partition *p, route *mad
     return LW_OK;
 }
 
-/* False if the values must first be widened or repeated, which only a scatter into their slots can
- * do. */
+/* False if the values must first be widened or repeated, which only a scatter into their
+ * destinations can do. */
 static bool sends_values_as_given(const shards_call *call, const route *r) {
     return call->data.type == sent_row_type(call, r->has_merged) && call->data.length == r->count;
 }
@@ -216,17 +216,19 @@ lw_status route_place(const shards_call *call, partition *p, bool is_kept, route
     made->has_positions = could_move_pieces(call, made);
     array_view values = {0};
     if (!is_kept) TRY(decide_to_carry(call, p, made, &values));
-    const bool has_slots =
+    const bool has_destinations =
         is_kept || p->arguments.is_merged || (!made->has_positions && !made->has_carried);
     buffer *rows = &shards->buffers[OWN_ROWS];
     TRY(buffer_reserve(shards->device, &made->keys, route_keys(made) * key_bytes));
-    if (has_slots) TRY(buffer_reserve(shards->device, &made->slots, made->count * sizeof(u32)));
+    if (has_destinations)
+        TRY(buffer_reserve(shards->device, &made->destinations, made->count * sizeof(u32)));
     if (made->has_positions)
         TRY(buffer_reserve(shards->device, &made->positions, made->count * sizeof(u32)));
     if (made->has_carried)
         TRY(buffer_reserve(shards->device, rows, made->count * array_row_bytes(&values)));
     return partition_place(p, made->pieces, made->sent,
-                           (placement){made->keys.memory, has_slots ? made->slots.memory : NULL,
+                           (placement){made->keys.memory,
+                                       has_destinations ? made->destinations.memory : NULL,
                                        made->has_positions ? made->positions.memory : NULL,
                                        made->has_carried ? &values : NULL, rows->memory});
 }
@@ -256,7 +258,7 @@ void route_free(lw_device *device, route *r) {
         buffer_free(device, &r->orders[i].memory);
     free(r->orders);
     buffer_free(device, &r->keys);
-    buffer_free(device, &r->slots);
+    buffer_free(device, &r->destinations);
     buffer_free(device, &r->positions);
     buffer_free(device, &r->asked);
     memset(r, 0, sizeof *r);

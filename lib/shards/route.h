@@ -18,7 +18,7 @@ lw_status route_agree(shards_call *call, lw_status own, partition *p, route *mad
 lw_status route_place(const shards_call *call, partition *p, bool is_kept, route *made);
 
 /* Whether the rows of the rank's own indices are moved a piece at a time, by their positions.
- * Otherwise they are moved all at once, by their slots. */
+ * Otherwise they are moved all at once, by their destinations. */
 bool route_moves_pieces(const shards_call *call, const route *r);
 
 /* Collective. Sends one piece's keys to their owners, which put them at `to`. */

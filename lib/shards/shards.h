@@ -24,7 +24,7 @@ typedef struct {
     u64 sent_before[MOST_SLICES + 1], received_before[MOST_SLICES + 1];
     /* Over all ranks: whether any has merged two indices, and whether any may send a key twice. */
     bool has_merged, may_repeat;
-    buffer keys, slots, positions; /* as in `placement` */
+    buffer keys, destinations, positions; /* as in `placement` */
     bool has_positions;
     bool has_carried; /* the values were placed with the keys, and need no move */
 
@@ -39,7 +39,8 @@ enum { ALTERNATES = 2 };
 enum {
     ASKED_KEYS,
     SERVED_ROWS = ASKED_KEYS + ALTERNATES, /* that this rank's shard gives or takes */
-    OWN_ROWS = SERVED_ROWS + ALTERNATES,   /* of its own indices, in the order of their slots */
+    OWN_ROWS =
+        SERVED_ROWS + ALTERNATES, /* of its own indices, in the order of their destinations */
     WORKSPACE = OWN_ROWS + ALTERNATES,
     MERGING_MEMORY,
     TABLE_BUFFERS

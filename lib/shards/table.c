@@ -91,7 +91,7 @@ lw_shards_report lw_shards_last_call(lw_shards *shards) {
     const route *r = &shards->unplanned;
     lw_shards_report report = shards->report;
     report.bytes_sent = shards->link.bytes_sent;
-    report.buffer_bytes = r->keys.bytes + r->slots.bytes + r->positions.bytes;
+    report.buffer_bytes = r->keys.bytes + r->destinations.bytes + r->positions.bytes;
     for (int i = 0; i < TABLE_BUFFERS; i++)
         report.buffer_bytes += shards->buffers[i].bytes;
     pthread_mutex_unlock(&shards->lock);

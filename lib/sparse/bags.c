@@ -69,49 +69,51 @@ static lw_status prepare(bags_call *bags) {
 }
 
 /* Gives each position its bag. The bags' starts lie past the workspace that the product uses. */
-static lw_status number_bags(bags_call *bags, const operation *offsets, const error_slot *slot) {
+static lw_status number_bags(bags_call *bags, const operation *offsets,
+                             const error_mailbox *mailbox) {
     planner *p = &bags->planning;
     const planning_arguments of_rows = p->arguments;
     p->arguments.layout.rows = (u32)offsets->indices.length;
     p->arguments.starts_at = bags->product.workspace_bytes;
-    TRY(read_starts(p, offsets, slot));
+    TRY(read_starts(p, offsets, mailbox));
     TRY(plan_step(p, "expand_starts", p->arguments.entries.count));
     p->arguments = of_rows;
     return LW_OK;
 }
 
 /* A bad index is sorted past the last row, so it reaches none. */
-static lw_status sort_by_index(bags_call *bags, const operation *offsets, const error_slot *slot) {
+static lw_status sort_by_index(bags_call *bags, const operation *offsets,
+                               const error_mailbox *mailbox) {
     planner *p = &bags->planning;
     const u64 rows = p->arguments.layout.rows, count = p->arguments.entries.count;
     const operation indices = reading_operation(&bags->indices, rows, p->target.stream);
     TRY(planner_borrow(p, PLAN_COORDINATES, coordinate_bytes(p->arguments.entries)));
-    TRY(number_bags(bags, offsets, slot));
-    if (count) TRY(read_side(p, COLUMN_SIDE, &indices, slot));
+    TRY(number_bags(bags, offsets, mailbox));
+    if (count) TRY(read_side(p, COLUMN_SIDE, &indices, mailbox));
     p->arguments.entries = turned(p->arguments.entries, true);
     TRY(sort_entries(p, given_side(p, ROW_SIDE), rows + 1, given_side(p, COLUMN_SIDE)));
     TRY(plan_step(p, "find_starts", rows + 1));
     return plan_step(p, "place_by_rows", count);
 }
 
-static lw_status queue(bags_call *bags, const error_slot *slot, void *workspace) {
+static lw_status queue(bags_call *bags, const error_mailbox *mailbox, void *workspace) {
     planner *p = &bags->planning;
     product_call *call = &bags->product;
     const operation offsets = reading_operation(&call->offsets, 0, p->target.stream);
     p->target.buffers[PLAN_WORKSPACE] = p->target.buffers[PLAN_LAYOUT] = workspace;
-    TRY(call->request.transposed ? sort_by_index(bags, &offsets, slot)
-                                 : read_starts(p, &offsets, slot));
+    TRY(call->request.transposed ? sort_by_index(bags, &offsets, mailbox)
+                                 : read_starts(p, &offsets, mailbox));
     TRY(plan_step(p, "cut_rows", call->out.length));
-    return product_queue(call, slot, workspace, workspace);
+    return product_queue(call, mailbox, workspace, workspace);
 }
 
 static lw_status queue_and_report(bags_call *bags, void *workspace) {
     error_board *errors = &bags->planning.state->errors;
-    error_slot *slot;
-    TRY(errors_begin_call(errors, &bags->product.op, &slot));
-    const lw_status status = queue(bags, slot, workspace);
+    error_mailbox *mailbox;
+    TRY(errors_begin_call(errors, &bags->product.op, &mailbox));
+    const lw_status status = queue(bags, mailbox, workspace);
     planner_end(&bags->planning);
-    const lw_status ended = errors_end_call(errors, &bags->product.op, slot);
+    const lw_status ended = errors_end_call(errors, &bags->product.op, mailbox);
     return status == LW_OK ? ended : status;
 }
 

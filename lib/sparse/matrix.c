@@ -45,11 +45,11 @@ enum { STARTS = -1 };
 static lw_status read_and_wait(planner *p, const array_view *view, int side, u64 bound) {
     operation op = reading_operation(view, bound, p->target.stream);
     op.options.wait = true;
-    error_slot *slot;
-    TRY(errors_begin_call(&p->state->errors, &op, &slot));
+    error_mailbox *mailbox;
+    TRY(errors_begin_call(&p->state->errors, &op, &mailbox));
     const lw_status status =
-        side == STARTS ? read_starts(p, &op, slot) : read_side(p, side, &op, slot);
-    const lw_status ended = errors_end_call(&p->state->errors, &op, slot);
+        side == STARTS ? read_starts(p, &op, mailbox) : read_side(p, side, &op, mailbox);
+    const lw_status ended = errors_end_call(&p->state->errors, &op, mailbox);
     TRY(status);
     return ended == LW_OK ? LW_OK : FAIL(ended, "%s: %s", view->name, lw_error_message());
 }

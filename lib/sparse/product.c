@@ -203,10 +203,11 @@ static const product_kernels layouts_own_kernels = {lay_out, describe_program, l
 
 /* ---- Queueing ---- */
 
-lw_status product_queue(product_call *call, const error_slot *slot, void *order, void *workspace) {
+lw_status product_queue(product_call *call, const error_mailbox *mailbox, void *order,
+                        void *workspace) {
     const launch_target target = {
         call->op.options.stream,
-        errors_aim(slot, &call->op, &call->list.call),
+        errors_aim(mailbox, &call->op, &call->list.call),
         {[LAUNCH_TABLE] = call->op.table.memory,
          [LAUNCH_INDICES] = call->op.indices.memory,
          [LAUNCH_DATA] = call->is_dot ? call->u.memory : call->values.memory,

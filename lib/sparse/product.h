@@ -74,7 +74,8 @@ lw_status product_load(product_call *call, bool *fits);
 /* Gives the loaded program its verdict if it has none, and fails if that is bad. */
 lw_status product_verify(product_call *call);
 
-lw_status product_queue(product_call *call, const error_slot *slot, void *order, void *workspace);
+lw_status product_queue(product_call *call, const error_mailbox *mailbox, void *order,
+                        void *workspace);
 
 /* For the layouts: a launch with all of the call's buffers and arguments. */
 kernel_launch *add_product_launch(const product_call *call, launch_list *list, const char *name,

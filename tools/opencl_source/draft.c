@@ -6,14 +6,14 @@
 static void insert(source_draft *d, const source_token *token, bool is_before, const char *format,
                    va_list arguments) {
     insertion *at = &d->insertions[token - d->outline->tokens.first];
-    const char **slot = is_before ? &at->before : &at->after, *old = *slot ? *slot : "";
+    const char **inserted = is_before ? &at->before : &at->after, *old = *inserted ? *inserted : "";
     char *added, *joined;
     if (vasprintf(&added, format, arguments) < 0 ||
         asprintf(&joined, "%s%s", is_before ? added : old, is_before ? old : added) < 0) {
         or_exit(NULL);
         return;
     }
-    *slot = arena_text(d->outline->memory, joined);
+    *inserted = arena_text(d->outline->memory, joined);
     free(added), free(joined);
 }
 

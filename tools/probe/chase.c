@@ -3,11 +3,11 @@
 
 #include <math.h>
 
-enum { SLOT_BYTES = 64, TIMED_STEPS = 2048, LONGEST_SELF_WARMED = 1 << 13, REPEATS = 3 };
+enum { NODE_BYTES = 64, TIMED_STEPS = 2048, LONGEST_SELF_WARMED = 1 << 13, REPEATS = 3 };
 
 chain_shape dense_chain(const probe_context *probe, u64 bytes) {
-    return (chain_shape){.units = (u32)(bytes / SLOT_BYTES),
-                         .unit_words = SLOT_BYTES / sizeof(u32),
+    return (chain_shape){.units = (u32)(bytes / NODE_BYTES),
+                         .unit_words = NODE_BYTES / sizeof(u32),
                          .order = probe->is_gpu ? ORDER_SWEEPS : ORDER_LOCAL};
 }
 

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { PAIR_UNIT_WORDS = 128, SLOT_BYTES = 64 };
+enum { PAIR_UNIT_WORDS = 128, NODE_BYTES = 64 };
 
 /* On a CPU a small chain's latency depends on where it lies: physical pages fall unevenly into the
  * sets, and virtual ones can collide in the way predictor. So it is tried in several places, and
@@ -34,7 +34,7 @@ static void store(probe_context *probe, const char *kind, const char *subject, c
 static lw_status climb(probe_context *probe, chase_request request, double first, double last,
                        double per_octave, series *s) {
     for (int rung = 0; first * exp2(rung / per_octave) <= last; rung++) {
-        u64 bytes = round_up((u64)(first * exp2(rung / per_octave)), 2 * (u64)SLOT_BYTES);
+        u64 bytes = round_up((u64)(first * exp2(rung / per_octave)), 2 * (u64)NODE_BYTES);
         u32 walkers = request.chain.walkers;
         request.chain = dense_chain(probe, bytes);
         request.chain.walkers = walkers;
@@ -63,7 +63,7 @@ static lw_status measure_fetch(probe_context *probe, access_path path, const cha
                                double size) {
     series s = {0};
     u64 room = path == PATH_CONSTANT ? CONSTANT_WORDS : probe->bytes / sizeof(u32);
-    u32 units = (u32)min_u64((u64)(4 * size / SLOT_BYTES), room / PAIR_UNIT_WORDS);
+    u32 units = (u32)min_u64((u64)(4 * size / NODE_BYTES), room / PAIR_UNIT_WORDS);
     for (u32 words = 1; words < PAIR_UNIT_WORDS; words *= 2) {
         chain_shape chain = {units, PAIR_UNIT_WORDS, probe->is_gpu ? ORDER_ASCENDING : ORDER_LOCAL,
                              .jitter = true, .partner = words};

@@ -2,7 +2,7 @@
 
 #define SAMPLE_STRETCHES 16
 #define STRETCH_LENGTH 2048
-#define TALLY_SLOTS (2 * STRETCH_LENGTH)
+#define SEEN_SLOTS (2 * STRETCH_LENGTH)
 #define TRANSPOSE_SIDE 64
 #define TRANSPOSE_PITCH (TRANSPOSE_SIDE + 2)
 /* The length of a row of starts. It fills whole sectors, since the cache is slow to write a part of

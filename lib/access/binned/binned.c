@@ -173,7 +173,7 @@ static void list_ordering(const schedule *s, launch_list *list) {
     listing l = begin_listing(s, list);
     const binned_arguments *binned = &l.binned;
     WITH(l.binned, add_launch(s, list, "sample_locality", SAMPLE_STRETCHES, s->tuning->threads,
-                              binned->is_sampled ? TALLY_SLOTS * (u32)sizeof(u32) : 0,
+                              binned->is_sampled ? SEEN_SLOTS * (u32)sizeof(u32) : 0,
                               USES_INDICES | USES_WORKSPACE | USES_ORDER));
     /* The direct kernels go first. They finish soonest, so waiting for the host would cost them
      * most. */

@@ -50,16 +50,16 @@ KERNEL_OF(STREAM_THREADS, 1) begin_planned(BINNED_PARAMETERS, BUFFER workspace S
 #define OFTEN 16
 #define NEAR_CELLS 64
 #define SECTOR_CELLS (32 / (CELL_BYTES * ROW_CELLS))
-#define TALLY_BITS 12 /* the rest of a slot tells its unit from others */
+#define SEEN_BITS 12 /* the rest of a slot tells its unit from others */
 
 /* Returns how often the unit has now been seen. */
-DEVICE u32 tally(LOCAL u32 *slots, u64 unit) {
+DEVICE u32 count_sighting(LOCAL u32 *slots, u64 unit) {
     u64 hash = hash64(unit);
-    u32 tag = (u32)(hash >> 32) << TALLY_BITS;
-    for (u32 slot = (u32)hash % TALLY_SLOTS;; slot = (slot + 1) % TALLY_SLOTS) {
+    u32 tag = (u32)(hash >> 32) << SEEN_BITS;
+    for (u32 slot = (u32)hash % SEEN_SLOTS;; slot = (slot + 1) % SEEN_SLOTS) {
         u32 old = atomic_cmpxchg(&slots[slot], 0U, tag + 1);
         if (old == 0) return 1;
-        if (old >> TALLY_BITS == tag >> TALLY_BITS) return atomic_add(&slots[slot], 1U) + 1 - tag;
+        if (old >> SEEN_BITS == tag >> SEEN_BITS) return atomic_add(&slots[slot], 1U) + 1 - tag;
     }
 }
 
@@ -104,7 +104,7 @@ sample_locality(BINNED_PARAMETERS, BUFFER indices, BUFFER workspace,
     if (!IN_PLACE || !binned.is_sampled) return;
 
     LOCAL u32 *slots = (LOCAL u32 *)SPACE;
-    for (u32 i = thread_id(); i < TALLY_SLOTS; i += THREADS)
+    for (u32 i = thread_id(); i < SEEN_SLOTS; i += THREADS)
         slots[i] = 0;
     for (u32 i = thread_id(); i < HEADER_WARP_SUMS; i += THREADS)
         HEADER[i] = 0;
@@ -124,7 +124,7 @@ sample_locality(BINNED_PARAMETERS, BUFFER indices, BUFFER workspace,
         changing |= (u32)(key ^ first_key);
         far += distance > binned.window_length;
         if (key / SAMPLE_UNIT == previous / SAMPLE_UNIT) continue;
-        u32 seen = tally(slots, key / SAMPLE_UNIT);
+        u32 seen = count_sighting(slots, key / SAMPLE_UNIT);
         once += seen == 1;
         if (seen == 2 || seen == 3) atomic_add(&HEADER[SEEN_ONCE + seen - 1], 1U);
         if (seen == OFTEN) atomic_add(&HEADER[SEEN_OFTEN], 1U);

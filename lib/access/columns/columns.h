@@ -35,7 +35,7 @@ double group_cost(const column_group *group);
 program_source group_source(const column_group *group, program_builder *builder);
 
 /* For a group whose list is loaded. It fails with LW_ERROR_MEMORY before it queues anything. */
-lw_status group_queue(lw_device *device, column_group *group, const error_slot *slot);
+lw_status group_queue(lw_device *device, column_group *group, const error_mailbox *mailbox);
 
 /* Runs a small group like this one, and keeps the verdict with the program. */
 lw_status check_group_answers(lw_device *device, access_state *state, const column_group *model,

@@ -7,7 +7,7 @@
 typedef struct {
     lw_device *device;
     access_state *state;
-    error_slot *slot;
+    error_mailbox *mailbox;
     size_t count;
     column_group group;
     operation gathers[];
@@ -44,7 +44,7 @@ static lw_status describe(each_call *call, const lw_array *outs, const lw_array 
 
 static lw_status gather_apart(each_call *call, const operation *gather) {
     operation op = *gather;
-    op.outer_slot = call->slot;
+    op.outer_mailbox = call->mailbox;
     return access_run(call->device, call->state, &op, 0);
 }
 
@@ -79,7 +79,7 @@ static lw_status gather_together(each_call *call, bool *is_served) {
             TRY(check_group_answers(call->device, call->state, group, program));
         if (device_program_verdict(program) != VERDICT_RIGHT) return LW_OK;
     }
-    const lw_status status = group_queue(call->device, group, call->slot);
+    const lw_status status = group_queue(call->device, group, call->mailbox);
     *is_served = status == LW_OK;
     return status == LW_ERROR_MEMORY ? LW_OK : status;
 }
@@ -129,9 +129,9 @@ static lw_status serve_all(each_call *call) {
 
 static lw_status queue_and_report(each_call *call) {
     error_board *errors = &call->state->errors;
-    TRY(errors_begin_call(errors, &call->gathers[0], &call->slot));
+    TRY(errors_begin_call(errors, &call->gathers[0], &call->mailbox));
     const lw_status queued = serve_all(call);
-    const lw_status ended = errors_end_call(errors, &call->gathers[0], call->slot);
+    const lw_status ended = errors_end_call(errors, &call->gathers[0], call->mailbox);
     return queued == LW_OK ? ended : queued;
 }
 

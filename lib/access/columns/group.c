@@ -102,7 +102,7 @@ program_source group_source(const column_group *group, program_builder *builder)
     return program_finish(&group->schedule, builder);
 }
 
-lw_status group_queue(lw_device *device, column_group *group, const error_slot *slot) {
+lw_status group_queue(lw_device *device, column_group *group, const error_mailbox *mailbox) {
     const operation *op = &group->op;
     void *arrays[2 * MOST_COLUMNS] = {0};
     workspace_loan workspace;
@@ -113,7 +113,7 @@ lw_status group_queue(lw_device *device, column_group *group, const error_slot *
     TRY(workspace_take(device, &op->options, group->workspace_bytes, &workspace));
     const launch_target target = {
         op->options.stream,
-        errors_aim(slot, op, &group->list.call),
+        errors_aim(mailbox, op, &group->list.call),
         {[LAUNCH_INDICES] = op->indices.memory, [LAUNCH_WORKSPACE] = workspace.memory},
         arrays,
         COUNT_OF(arrays)};

@@ -65,12 +65,12 @@ static lw_status prepare(lw_device *device, const column_group *model, sample_gr
 static lw_status run(lw_device *device, error_board *errors, device_program *program,
                      sample_group *t, bool *agrees) {
     const operation *op = &t->job.op;
-    error_slot *slot;
+    error_mailbox *mailbox;
     group_lay_out(&t->group);
     TRY(launch_list_load(&t->group.list, program));
-    TRY(errors_begin_call(errors, op, &slot));
-    const lw_status queued = group_queue(device, &t->group, slot);
-    const lw_status ended = errors_end_call(errors, op, slot);
+    TRY(errors_begin_call(errors, op, &mailbox));
+    const lw_status queued = group_queue(device, &t->group, mailbox);
+    const lw_status ended = errors_end_call(errors, op, mailbox);
     TRY(queued);
     if (ended != LW_ERROR_INDEX) TRY(ended);
     TRY(device_read(device, op->options.stream, t->memory, 0, t->got, t->bytes));

@@ -4,10 +4,10 @@
 #include "access/workspace.h"
 
 static lw_status queue_kernels(const reduction_call *call, launch_list *list,
-                               const error_slot *slot, void *workspace) {
+                               const error_mailbox *mailbox, void *workspace) {
     const operation *op = &call->around;
     const launch_target target = {op->options.stream,
-                                  errors_aim(slot, op, &list->call),
+                                  errors_aim(mailbox, op, &list->call),
                                   {[LAUNCH_TABLE] = op->table.memory ? op->table.memory : workspace,
                                    [LAUNCH_INDICES] = op->indices.memory,
                                    [LAUNCH_DATA] = op->data.memory,
@@ -17,32 +17,32 @@ static lw_status queue_kernels(const reduction_call *call, launch_list *list,
 }
 
 static lw_status queue_scatter(lw_device *device, access_state *state, operation *op,
-                               error_slot *slot, void *workspace) {
+                               error_mailbox *mailbox, void *workspace) {
     if (!op->table.memory) op->table.memory = workspace;
     if (!op->data.memory) op->data.memory = workspace;
-    op->outer_slot = slot;
+    op->outer_mailbox = mailbox;
     return access_run(device, state, op, 0);
 }
 
 static lw_status queue_steps(lw_device *device, access_state *state, reduction_call *call,
-                             error_slot *slot, void *workspace) {
-    TRY(queue_kernels(call, &call->before, slot, workspace));
-    TRY(queue_scatter(device, state, &call->scatter, slot, workspace));
+                             error_mailbox *mailbox, void *workspace) {
+    TRY(queue_kernels(call, &call->before, mailbox, workspace));
+    TRY(queue_scatter(device, state, &call->scatter, mailbox, workspace));
     if (call->arguments.is_counted)
-        TRY(queue_scatter(device, state, &call->counting, slot, workspace));
-    return queue_kernels(call, &call->after, slot, workspace);
+        TRY(queue_scatter(device, state, &call->counting, mailbox, workspace));
+    return queue_kernels(call, &call->after, mailbox, workspace);
 }
 
 lw_status reduction_run(lw_device *device, access_state *state, reduction_call *call) {
     const operation *op = &call->whole;
     workspace_loan workspace;
-    error_slot *slot;
+    error_mailbox *mailbox;
     TRY(workspace_borrow(device, &op->options, call->workspace_bytes, &workspace));
-    const lw_status begun = errors_begin_call(&state->errors, op, &slot);
+    const lw_status begun = errors_begin_call(&state->errors, op, &mailbox);
     const lw_status queued =
-        begun == LW_OK ? queue_steps(device, state, call, slot, workspace.memory) : begun;
+        begun == LW_OK ? queue_steps(device, state, call, mailbox, workspace.memory) : begun;
     workspace_give_back(device, &op->options, workspace);
     TRY(begun);
-    const lw_status ended = errors_end_call(&state->errors, op, slot);
+    const lw_status ended = errors_end_call(&state->errors, op, mailbox);
     return queued == LW_OK ? ended : queued;
 }

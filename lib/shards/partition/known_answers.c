@@ -11,7 +11,7 @@
 enum { RANKS = 3, ROWS = 100, PIECES = 3 };
 static const u64 shard_starts[RANKS + 1] = {0, 37, 37, ROWS};
 
-enum { INDICES, MERGING, KEYS, SLOTS, POSITIONS, COPY, BUFFERS };
+enum { INDICES, MERGING, KEYS, DESTINATIONS, POSITIONS, COPY, BUFFERS };
 
 typedef struct {
     ownership owners;
@@ -84,28 +84,30 @@ static lw_status write_indices(partition_job *job, u64 bad_position) {
                         job->seen[INDICES], job->buffer_bytes);
 }
 
-static u32 bucket_of_slot(const partition_job *job, u64 slot) {
+static u32 bucket_of_destination(const partition_job *job, u64 destination) {
     u32 bucket = 0;
-    for (; bucket < PIECES * RANKS && slot >= (u64)job->counts[bucket]; bucket++)
-        slot -= (u64)job->counts[bucket];
+    for (; bucket < PIECES * RANKS && destination >= (u64)job->counts[bucket]; bucket++)
+        destination -= (u64)job->counts[bucket];
     return bucket;
 }
 
-/* Each index's slot must hold its row, and each row must lie in one bucket. */
+/* Each index's destination must hold its row, and each row must lie in one bucket. */
 static bool is_well_placed(const partition_job *job) {
     const bool is_merged = job->p.arguments.is_merged;
     const u64 key_bytes = type_about(job->owners.sent_type)->bytes;
     const u64 copy_bytes = job->p.op.has_wide_keys ? sizeof(u64) : sizeof(u32);
-    u64 slots_of_rows[ROWS] = {0}, rows = 0, keys = 0; /* each slot is kept plus 1 */
+    u64 destinations_of_rows[ROWS] = {0}, rows = 0, keys = 0; /* each destination is kept plus 1 */
     for (u64 position = 0; position < job->count; position++) {
-        const u64 row = row_at(position), slot = number_at(job, SLOTS, position, sizeof(u32));
-        const u32 bucket = bucket_of_slot(job, slot);
-        if (bucket == PIECES * RANKS || slot >= job->count) return false;
-        if (!slots_of_rows[row]) slots_of_rows[row] = slot + 1, rows++;
-        const u64 found = shard_starts[bucket % RANKS] + number_at(job, KEYS, slot, key_bytes);
-        const u64 leader = number_at(job, POSITIONS, slot, sizeof(u32));
+        const u64 row = row_at(position),
+                  destination = number_at(job, DESTINATIONS, position, sizeof(u32));
+        const u32 bucket = bucket_of_destination(job, destination);
+        if (bucket == PIECES * RANKS || destination >= job->count) return false;
+        if (!destinations_of_rows[row]) destinations_of_rows[row] = destination + 1, rows++;
+        const u64 found =
+            shard_starts[bucket % RANKS] + number_at(job, KEYS, destination, key_bytes);
+        const u64 leader = number_at(job, POSITIONS, destination, sizeof(u32));
         if (found != row || row >= shard_starts[bucket % RANKS + 1] ||
-            bucket != bucket_of_slot(job, slots_of_rows[row] - 1) ||
+            bucket != bucket_of_destination(job, destinations_of_rows[row] - 1) ||
             (is_merged ? row_at(leader) != row : leader != position) ||
             number_at(job, COPY, position, copy_bytes) != row)
             return false;
@@ -119,9 +121,9 @@ static bool is_well_placed(const partition_job *job) {
 /* The values are the indices' own buffer, read as pairs of words. */
 static bool is_well_carried(const partition_job *job) {
     for (u64 position = 0; position < job->count; position++) {
-        const u64 slot = number_at(job, SLOTS, position, sizeof(u32));
-        if (slot >= job->count || number_at(job, POSITIONS, slot, sizeof(u64)) !=
-                                      number_at(job, INDICES, position, sizeof(u64)))
+        const u64 destination = number_at(job, DESTINATIONS, position, sizeof(u32));
+        if (destination >= job->count || number_at(job, POSITIONS, destination, sizeof(u64)) !=
+                                             number_at(job, INDICES, position, sizeof(u64)))
             return false;
     }
     return true;
@@ -141,7 +143,7 @@ static lw_status place_and_compare(partition_job *job, bool carries, bool *agree
     }
     array_view values = array_in_workspace(LW_INT64, job->count, 1, 0);
     values.memory = job->buffers[INDICES];
-    placement to = {job->buffers[KEYS], job->buffers[SLOTS], job->buffers[POSITIONS]};
+    placement to = {job->buffers[KEYS], job->buffers[DESTINATIONS], job->buffers[POSITIONS]};
     if (carries) to.values = &values, to.carried = to.positions, to.positions = NULL;
     TRY(partition_place(p, PIECES, job->counts, to));
     TRY(partition_copy(p, job->buffers[COPY]));

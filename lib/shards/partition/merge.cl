@@ -25,10 +25,10 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) pick_leaders(PARTITION_PARAMETERS) {
     }
 }
 
-/* After place_keys, which gave slots only to the leaders. */
+/* After place_keys, which gave destinations only to the leaders. */
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) follow_leaders(PARTITION_PARAMETERS) {
     FOR_EACH_ELEMENT(position, call.count) {
         const u32 leader = LEADERS[position];
-        if (leader != position) SLOTS[position] = SLOTS[leader];
+        if (leader != position) DESTINATIONS[position] = DESTINATIONS[leader];
     }
 }

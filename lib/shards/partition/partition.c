@@ -115,19 +115,19 @@ static void add_each(const partition *p, const char *kernel, launch_list *list) 
          add_element_launch(&p->schedule, list, kernel, list->call.count, ALL_BUFFERS));
 }
 
-/* `slot` is NULL for kernels that report no bad index. */
-static lw_status queue(const partition *p, launch_list *list, const error_slot *slot,
+/* `mailbox` is NULL for kernels that report no bad index. */
+static lw_status queue(const partition *p, launch_list *list, const error_mailbox *mailbox,
                        placement to) {
     if (list->call.count == 0) return LW_OK;
-    if (!slot) slot = p->state->errors.of_checked_calls;
+    if (!mailbox) mailbox = p->state->errors.of_checked_calls;
     const launch_target target = {
         p->op.options.stream,
-        errors_aim(slot, &p->op, &list->call),
+        errors_aim(mailbox, &p->op, &list->call),
         {[LAUNCH_TABLE] = p->owners->ledger,
          [LAUNCH_INDICES] = p->op.indices.memory,
          [LAUNCH_DATA] = to.keys,
          [LAUNCH_WORKSPACE] = to.values ? to.values->memory : p->merging_memory,
-         [LAUNCH_ORDER] = to.slots,
+         [LAUNCH_ORDER] = to.destinations,
          [LAUNCH_OUT] = to.values ? to.carried : to.positions}};
     TRY(launch_list_load(list, p->program));
     return launch_list_queue(list, &target);
@@ -206,15 +206,15 @@ lw_status partition_merge(partition *p, void *memory) {
 lw_status partition_count(partition *p, tally *counted) {
     const u64 bytes = offsetof(tally, counts) + most_buckets(p) * sizeof(u32);
     launch_list list;
-    error_slot *slot;
+    error_mailbox *mailbox;
     TRY(partition_fill(p, p->owners->ledger, 0, bytes, 0));
     begin_list(p, &list);
     add_counting(p, &list);
-    TRY(errors_begin_call(&p->state->errors, &p->op, &slot));
-    lw_status status = queue(p, &list, slot, (placement){0});
+    TRY(errors_begin_call(&p->state->errors, &p->op, &mailbox));
+    lw_status status = queue(p, &list, mailbox, (placement){0});
     if (status == LW_OK)
         status = device_read(p->device, p->op.options.stream, p->owners->ledger, 0, counted, bytes);
-    const lw_status checked = errors_end_call(&p->state->errors, &p->op, slot);
+    const lw_status checked = errors_end_call(&p->state->errors, &p->op, mailbox);
     return status == LW_OK ? checked : status;
 }
 
@@ -236,14 +236,14 @@ bool partition_can_carry(const array_view *values) {
 
 lw_status partition_place(partition *p, u32 pieces, const int *counts, placement to) {
     const u32 buckets = pieces * p->owners->ranks;
-    u32 first_slots[MOST_BUCKETS];
+    u32 first_destinations[MOST_BUCKETS];
     launch_list list;
-    for (u32 bucket = 0, slot = 0; bucket < buckets; slot += (u32)counts[bucket++])
-        first_slots[bucket] = slot;
+    for (u32 bucket = 0, destination = 0; bucket < buckets; destination += (u32)counts[bucket++])
+        first_destinations[bucket] = destination;
     TRY(device_write(p->device, p->op.options.stream, p->owners->ledger,
-                     offsetof(ledger, counted.counts), first_slots, buckets * sizeof(u32)));
+                     offsetof(ledger, counted.counts), first_destinations, buckets * sizeof(u32)));
     p->arguments.pieces = pieces;
-    p->arguments.writes_slots = to.slots != NULL;
+    p->arguments.writes_destinations = to.destinations != NULL;
     p->arguments.writes_positions = to.positions != NULL;
     p->arguments.carried_words = to.values ? (u32)(array_row_bytes(to.values) / sizeof(u32)) : 0;
     begin_list(p, &list);

@@ -7,16 +7,16 @@ typedef UNSIGNED_OF(SENT_KEY_BYTES) sent_key; /* a row's number in its shard */
 
 #define PARTITION_PARAMETERS                                                               \
     CALL_PARAMETERS, const partition_arguments part, BUFFER ledger_memory, BUFFER indices, \
-        BUFFER keys_memory, BUFFER merging_memory, BUFFER slots_memory,                    \
-        BUFFER by_slot_memory SCRATCH_PARAMETER
+        BUFFER keys_memory, BUFFER merging_memory, BUFFER destinations_memory,             \
+        BUFFER by_destination_memory SCRATCH_PARAMETER
 #define LEDGER ((GLOBAL ledger *)ledger_memory)
 #define LEADERS ((GLOBAL u32 *)merging_memory)
-#define SLOTS ((GLOBAL u32 *)slots_memory)
+#define DESTINATIONS ((GLOBAL u32 *)destinations_memory)
 /* Keys that carry values are not merged, and need no positions, so the values take those buffers.
  */
-#define POSITIONS ((GLOBAL u32 *)by_slot_memory)
+#define POSITIONS ((GLOBAL u32 *)by_destination_memory)
 #define GIVEN_WORDS ((const GLOBAL u32 *)(merging_memory + call.data.at))
-#define CARRIED_WORDS ((GLOBAL u32 *)by_slot_memory)
+#define CARRIED_WORDS ((GLOBAL u32 *)by_destination_memory)
 #define TILE (STREAM_THREADS * ITEMS)
 
 /* Unrolled, a thread's items stay in registers. A CPU's block is one thread with the whole tile. */
@@ -117,8 +117,10 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) place_keys(PARTITION_PARAMETERS) {
     LOCAL sent_key *ordered = (LOCAL sent_key *)SPACE;
     LOCAL u16 *ordered_buckets = (LOCAL u16 *)(ordered + TILE);
     LOCAL table_key *starts = (LOCAL table_key *)(ordered_buckets + TILE);
-    /* For each bucket: its count and later its start in the tile, and its slots less that start. */
-    LOCAL u32 *in_tile = (LOCAL u32 *)(starts + part.padded_ranks), *to_slot = in_tile + buckets;
+    /* For each bucket: its count and later its start in the tile, and its destinations less that
+     * start. */
+    LOCAL u32 *in_tile = (LOCAL u32 *)(starts + part.padded_ranks),
+              *to_destination = in_tile + buckets;
     load_starts(part, LEDGER, starts);
     EACH_BY_THREAD(bucket, buckets) {
         in_tile[bucket] = 0;
@@ -139,24 +141,25 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) place_keys(PARTITION_PARAMETERS) {
     EACH_BY_THREAD(bucket, buckets) {
         const u32 count = in_tile[bucket];
         if (!count) continue;
-        const u32 slot = atomic_add(&LEDGER->counted.counts[bucket], count);
+        const u32 destination = atomic_add(&LEDGER->counted.counts[bucket], count);
         const u32 start = shared_add(&HEADER[HEADER_FREE], count);
-        in_tile[bucket] = start, to_slot[bucket] = slot - start;
+        in_tile[bucket] = start, to_destination[bucket] = destination - start;
     }
     sync_block();
     EACH_ITEM(k) {
         if (keys[k] == NO_KEY) continue;
         const u32 bucket = places[k] >> 16, at = in_tile[bucket] + (places[k] & 0xffff);
-        const u32 position = first + k * STREAM_THREADS + thread_id(), slot = to_slot[bucket] + at;
+        const u32 position = first + k * STREAM_THREADS + thread_id(),
+                  destination = to_destination[bucket] + at;
         ordered[at] = (sent_key)keys[k], ordered_buckets[at] = (u16)bucket;
-        if (part.writes_slots) SLOTS[position] = slot;
-        if (part.writes_positions) POSITIONS[slot] = position;
+        if (part.writes_destinations) DESTINATIONS[position] = destination;
+        if (part.writes_positions) POSITIONS[destination] = position;
         places[k] = at;
     }
     sync_block();
     const u32 present = HEADER[HEADER_FREE];
     EACH_BY_THREAD(at, present) {
-        ((GLOBAL sent_key *)keys_memory)[to_slot[ordered_buckets[at]] + at] = ordered[at];
+        ((GLOBAL sent_key *)keys_memory)[to_destination[ordered_buckets[at]] + at] = ordered[at];
     }
 
     /* The values follow through the same space, a word at a time. Every index then has a key. */
@@ -173,8 +176,8 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT) place_keys(PARTITION_PARAMETERS) {
         }
         sync_block();
         EACH_BY_THREAD(at, present) {
-            const u64 slot = to_slot[ordered_buckets[at]] + at;
-            CARRIED_WORDS[slot * part.carried_words + word] = ordered_words[at];
+            const u64 destination = to_destination[ordered_buckets[at]] + at;
+            CARRIED_WORDS[destination * part.carried_words + word] = ordered_words[at];
         }
     }
 }

@@ -66,11 +66,11 @@ static inline u32 piece_of_slice(const ownership *owners, u32 slice, u32 pieces)
 }
 
 typedef struct {
-    void *keys;      /* for each slot */
-    void *slots;     /* for each position; may be NULL unless the indices are merged */
-    void *positions; /* for each slot; may be NULL */
-    /* Values that partition_can_carry allows, and where they go in the order of the slots. The
-     * indices must not be merged, and `positions` must be NULL. */
+    void *keys;         /* for each destination */
+    void *destinations; /* for each position; may be NULL unless the indices are merged */
+    void *positions;    /* for each destination; may be NULL */
+    /* Values that partition_can_carry allows, and where they go in the order of the destinations.
+     * The indices must not be merged, and `positions` must be NULL. */
     const array_view *values;
     void *carried;
 } placement;

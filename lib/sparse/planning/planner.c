@@ -229,8 +229,8 @@ lw_status sort_entries(planner *p, buffer_place keys, u64 bound, buffer_place lo
 
 /* ---- The caller's integers ---- */
 
-lw_status read_integers(planner *p, const operation *op, const error_slot *slot, bool are_starts,
-                        void *to, reading_arguments arguments) {
+lw_status read_integers(planner *p, const operation *op, const error_mailbox *mailbox,
+                        bool are_starts, void *to, reading_arguments arguments) {
     const schedule s = {.op = op, .tuning = p->tuning};
     launch_target target = {.stream = p->target.stream,
                             .buffers = {[LAUNCH_INDICES] = op->indices.memory, [LAUNCH_OUT] = to}};
@@ -240,7 +240,7 @@ lw_status read_integers(planner *p, const operation *op, const error_slot *slot,
     begin_list(&list);
     list.call.count = op->indices.length, list.call.table_length = op->table.length;
     list.call.indices = op->indices.layout;
-    target.errors = errors_aim(slot, op, &list.call);
+    target.errors = errors_aim(mailbox, op, &list.call);
     if (are_starts) errors_aim_at_starts(&list.call);
     WITH(arguments, (are_starts ? add_element_launch : add_chunk_launch)(
                         &s, &list, are_starts ? "read_starts" : "read_coordinates",

@@ -89,9 +89,9 @@ lw_status sort_keys(planner *p, buffer_place keys, u64 count, u64 bound);
 lw_status sort_entries(planner *p, buffer_place keys, u64 bound, buffer_place loads);
 
 /* Checks the caller's integers and copies them, with a kernel of reading.cl. The operation has them
- * as its indices. A bad one is reported in `slot`. */
-lw_status read_integers(planner *p, const operation *op, const error_slot *slot, bool are_starts,
-                        void *to, reading_arguments arguments);
+ * as its indices. A bad one is reported in `mailbox`. */
+lw_status read_integers(planner *p, const operation *op, const error_mailbox *mailbox,
+                        bool are_starts, void *to, reading_arguments arguments);
 
 /* The operation that read_integers wants, for integers that must lie below `bound`. */
 operation reading_operation(const array_view *integers, u64 bound, void *stream);

@@ -51,10 +51,10 @@ static lw_status clear_census(planner *p) {
                       sizeof(row_census) / sizeof(u32), 0);
 }
 
-lw_status read_starts(planner *p, const operation *reading, const error_slot *slot) {
+lw_status read_starts(planner *p, const operation *reading, const error_mailbox *mailbox) {
     const planning_arguments *plan = &p->arguments;
     TRY(clear_census(p));
-    return read_integers(p, reading, slot, true, p->target.buffers[PLAN_WORKSPACE],
+    return read_integers(p, reading, mailbox, true, p->target.buffers[PLAN_WORKSPACE],
                          (reading_arguments){plan->starts_at, plan->found.census_at,
                                              plan->layout.rows, plan->entries.count});
 }
@@ -100,9 +100,9 @@ lw_status find_rows(planner *p, matrix_layout *layout, bool makes_segments, u64 
     return LW_OK;
 }
 
-lw_status read_side(planner *p, int side, const operation *reading, const error_slot *slot) {
+lw_status read_side(planner *p, int side, const operation *reading, const error_mailbox *mailbox) {
     const buffer_place to = given_side(p, side);
-    return read_integers(p, reading, slot, false, to.memory, (reading_arguments){to.at});
+    return read_integers(p, reading, mailbox, false, to.memory, (reading_arguments){to.at});
 }
 
 /* position_at reads two words, so one more follows the last. */

@@ -12,11 +12,11 @@ row_census reserve_rows(planner *p, u64 rows, u64 entries, bool makes_segments, 
 lw_status find_rows(planner *p, matrix_layout *layout, bool makes_segments, u64 used);
 
 /* Checks and copies the starts of the planner's rows, into a workspace that has their place and the
- * census's. A bad one is reported in `slot`. */
-lw_status read_starts(planner *p, const operation *reading, const error_slot *slot);
+ * census's. A bad one is reported in `mailbox`. */
+lw_status read_starts(planner *p, const operation *reading, const error_mailbox *mailbox);
 
 /* The same for the coordinates of one side. */
-lw_status read_side(planner *p, int side, const operation *reading, const error_slot *slot);
+lw_status read_side(planner *p, int side, const operation *reading, const error_mailbox *mailbox);
 
 /* For that many places, which hold the positions of `entries` or are padding. */
 void reserve_positions(layout_arguments *layout, u64 entries, u64 places, u64 *used);
