@@ -334,9 +334,9 @@ typedef struct lw_product {
  * that type, or in float32 for a 16-bit one, and a NaN in x reaches only the rows that use it.
  *
  * The first call that needs a layout makes it, and waits. Later calls only queue work, and a CUDA
- * graph can capture a call that has been made before. A layout holds 8 bytes and the value for each
- * entry, and takes the place of the copy that the matrix began with. The transpose has layouts of
- * its own.
+ * graph can capture a call that has been made before. A layout holds about 8 bytes and the value
+ * for each entry, and takes the place of the copy that the matrix began with. The transpose has
+ * layouts of its own.
  *
  * With `deterministic` in `options`, the same arguments give the same bits on every run on one
  * device. If `workspace` is too small, the call takes from `allocate` or the pool, as the making of

@@ -38,6 +38,7 @@ static lw_status prepare(lw_matrix *matrix, const layout_kind *kind, product_cal
     if (obstacle)
         return FAIL(LW_ERROR_INPUT, "the layout of %s cannot serve this call: %s", kind->name,
                     obstacle);
+    call->has_popular_columns = has_popular_columns(matrix, use);
     for (bool fits = false; !fits;) {
         call->workspace_bytes = 0;
         TRY(matrix_layout_for(matrix, kind, use, &call->tuning, &call->op, &call->layout));

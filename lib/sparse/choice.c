@@ -68,10 +68,13 @@ bool may_pack_popular(const lw_matrix *matrix, layout_use use) {
                              shapes->packing_percent));
 }
 
-bool packs_popular(const lw_matrix *matrix, layout_use use) {
+bool has_popular_columns(const lw_matrix *matrix, layout_use use) {
     const popularity popular = matrix->popular[COLUMN_SIDE ^ use.is_transposed];
-    return popular.columns && popular.percent >= matrix->tuning.matrix.popular_percent &&
-           may_pack_popular(matrix, use);
+    return popular.columns && popular.percent >= matrix->tuning.matrix.popular_percent;
+}
+
+bool packs_popular(const lw_matrix *matrix, layout_use use) {
+    return has_popular_columns(matrix, use) && may_pack_popular(matrix, use);
 }
 
 static bool is_too_small_for_windows(const lw_matrix *matrix, layout_use use) {

@@ -12,5 +12,8 @@ const layout_kind *fastest_layout(const lw_matrix *matrix, layout_use use);
 /* Whether packing the popular elements of x could pay, if there were many. */
 bool may_pack_popular(const lw_matrix *matrix, layout_use use);
 
+/* Whether a few columns have many of the entries. It is not measured for a small matrix. */
+bool has_popular_columns(const lw_matrix *matrix, layout_use use);
+
 /* Whether one pass should pack the popular elements of x. */
 bool packs_popular(const lw_matrix *matrix, layout_use use);

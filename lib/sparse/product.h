@@ -33,6 +33,7 @@ struct product_call {
     bool is_dot, is_bags;
     lw_type fixed_type; /* of the matrix's own values; 0 if it has none */
     u64 entries;
+    bool has_popular_columns;
 
     const product_kernels *kernels;
     void *further[ATTENTION_ARRAYS]; /* the kernels' last buffers */

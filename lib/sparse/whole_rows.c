@@ -107,12 +107,13 @@ static u64 row_vectors(const product_call *call) {
 }
 
 /* Half the usual slice, if the cache then holds about all of it. A short row makes few sweeps, so a
- * sixth will do there. */
+ * sixth will do there. With only two sweeps, it is enough that more popular columns fit. */
 static u64 slice_vectors(const product_call *call, u64 usual) {
-    const u64 cache = call->tuning.cache_bytes;
+    const u64 cache = call->tuning.cache_bytes, row_bytes = array_row_bytes(&call->op.table);
     const u64 all = usual * call->op.table.length;
-    const u64 most = (array_row_bytes(&call->op.table) <= 2 * usual ? 12 : 3) * cache;
-    const u64 bytes = all > cache && all < most ? usual / 2 : usual;
+    const bool gains = all < (row_bytes <= 2 * usual ? 12 : 3) * cache ||
+                       (row_bytes <= usual && call->has_popular_columns);
+    const u64 bytes = all > cache && gains ? usual / 2 : usual;
     const u64 vector_bytes = (u64)call->share.cells * call->op.table.element_bytes;
     const u64 slices = divide_up(row_vectors(call), max_u64(bytes / vector_bytes, 1));
     return divide_up(row_vectors(call), min_u64(slices, MOST_SLICES));
