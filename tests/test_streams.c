@@ -174,9 +174,12 @@ START_TEST(streams_that_name_different_cells_of_a_table_lose_no_update) {
     worker workers[] = {new_worker(strategies[_i], false), new_worker(strategies[_i], false)};
     void *unused_table = workers[1].table.memory;
     workers[1].table.memory = workers[0].table.memory;
+    /* Private copies need a table that fits in any card's shared memory. */
+    const int cells = strategies[_i] == LW_PRIVATE_COPIES ? CELLS / 50 : CELLS;
     for (int i = 0; i < 2; i++) {
+        workers[i].table.length = (size_t)cells;
         for (i32 k = 0; k < COUNT; k++)
-            keys[k] = (i32)((i64)k * 7919 % (CELLS / 2) * 2 + i);
+            keys[k] = (i32)((i64)k * 7919 % (cells / 2) * 2 + i);
         assert_ok(lw_write(test_device(), workers[i].indices.memory, 0, keys, sizeof keys));
     }
     for (int turn = 0; turn < 2 * TURNS; turn++) {
@@ -184,7 +187,8 @@ START_TEST(streams_that_name_different_cells_of_a_table_lose_no_update) {
         assert_ok(lw_scatter(w->device, LW_ADD, w->table, w->indices, w->values, &w->options));
     }
     assert_ok(lw_synchronize_all(test_device()));
-    assert_all(workers[0].table, 8 * TURNS);
+    const int adds_to_each_cell = 2 * TURNS * COUNT / cells;
+    assert_all(workers[0].table, (float)adds_to_each_cell);
     workers[1].table.memory = unused_table;
     free_worker(&workers[0]), free_worker(&workers[1]);
 }
