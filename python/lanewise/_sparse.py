@@ -172,8 +172,8 @@ class SparseMatrix:
         """Graph attention: for each row, the sum of weight * x[column] over its entries.
 
         The weights are the row's softmax of leaky_relu(row_scores[row] + column_scores[column],
-        slope). For several heads, the scores are (n, heads) and x is (n, heads, width). The matrix's
-        values are not used, and nothing is stored for each entry.
+        slope). For several heads, the scores are (n, heads) and x is (n, heads, width). The
+        matrix's values are not used, and nothing is stored for each entry.
         """
         scores, slope = (row_scores, column_scores), float(slope)
         if is_traced(x, *scores):

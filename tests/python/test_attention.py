@@ -105,7 +105,7 @@ def test_gradients(torch, compiles):
             torch.testing.assert_close(attend(*inputs), right[0])
 
 
-@pytest.mark.parametrize("shape, width", [((3, 4), 3), ((0, 4), 3), ((3, 0), 3), ((3, 4), 0)])
+@pytest.mark.parametrize(("shape", "width"), [((3, 4), 3), ((0, 4), 3), ((3, 0), 3), ((3, 4), 0)])
 def test_with_nothing_to_sum_all_is_zero(torch, shape, width):
     none = torch.zeros(0, dtype=torch.int32)
     inputs = leaves(torch, operands(shape, width=width))
