@@ -207,9 +207,24 @@ static double input(const mirror *arrays, int array, size_t row, size_t column) 
     return number_in(&arrays[array], arrays[array].host, row, column);
 }
 
+typedef struct {
+    u64 row, column;
+    double slope, score; /* the leaky ReLU's derivative, and its result */
+} scored_entry;
+
+static scored_entry entry_of(const product_job *job, bool transposed, const mirror *arrays,
+                             size_t head, size_t i) {
+    const u64 row = job->places[i][transposed], column = job->places[i][!transposed];
+    double both = input(arrays, SCORES, row, head) + input(arrays, SCORES + 1, column, head);
+    if (job->c.type != LW_FLOAT64) both = (float)both;
+    const double slope = both > 0 ? 1 : SLOPE;
+    return (scored_entry){row, column, slope, both * slope};
+}
+
 /* One head, as a textbook has it: a weight for each entry, and the chain rule through those. */
 static void attend_on_host(const product_job *job, bool transposed, const mirror *arrays,
                            size_t head, double **right) {
+    enum { TOPS, TOTALS, SUMS, SCORE_GRADIENTS, PASSES };
     const product_case c = job->c;
     const size_t first = head * c.width / c.heads, end = first + c.width / c.heads;
     struct {
@@ -217,30 +232,29 @@ static void attend_on_host(const product_job *job, bool transposed, const mirror
     } *rows = calloc(arrays[OUT].array.length + 1, sizeof *rows);
     for (size_t row = 0; row < arrays[OUT].array.length; row++)
         rows[row].top = -INFINITY;
-    for (int pass = 0; pass < 4; pass++)
-        for (size_t i = 0; i < c.entries; i++) {
-            const u64 row = job->places[i][transposed], column = job->places[i][!transposed];
-            double both =
-                input(arrays, SCORES, row, head) + input(arrays, SCORES + 1, column, head);
-            if (c.type != LW_FLOAT64) both = (float)both;
-            if (both == -INFINITY) continue;
-            const double slope = both > 0 ? 1 : SLOPE, share = exp(both * slope - rows[row].top);
-            if (pass == 0) rows[row].top = fmax(rows[row].top, both * slope);
-            if (pass == 1) rows[row].total += share;
-            if (pass < 2) continue;
-            const double weight = share / rows[row].total;
-            double dot = 0;
-            for (size_t k = first; k < end; k++) {
-                const double g = input(arrays, OF_OUT, row, k), x = input(arrays, X, column, k);
-                dot += g * x;
-                if (pass == 2) right[OUT][row * c.width + k] += weight * x;
-                if (pass == 2) right[OF_X][column * c.width + k] += weight * g;
-            }
-            if (pass == 2) rows[row].dot += weight * dot;
-            const double of_score = pass == 3 ? weight * slope * (dot - rows[row].dot) : 0;
-            right[OF_SCORES][row * c.heads + head] += of_score;
-            right[OF_SCORES + 1][column * c.heads + head] += of_score;
+    for (size_t step = 0; step < PASSES * c.entries; step++) {
+        const size_t pass = step / c.entries;
+        const scored_entry e = entry_of(job, transposed, arrays, head, step % c.entries);
+        if (e.score == -INFINITY) continue;
+        const double share = exp(e.score - rows[e.row].top);
+        if (pass == TOPS) rows[e.row].top = fmax(rows[e.row].top, e.score);
+        if (pass == TOTALS) rows[e.row].total += share;
+        if (pass < SUMS) continue;
+        const double weight = share / rows[e.row].total;
+        double dot = 0;
+        for (size_t k = first; k < end; k++) {
+            const double g = input(arrays, OF_OUT, e.row, k), x = input(arrays, X, e.column, k);
+            dot += g * x;
+            if (pass != SUMS) continue;
+            right[OUT][e.row * c.width + k] += weight * x;
+            right[OF_X][e.column * c.width + k] += weight * g;
         }
+        if (pass == SUMS) rows[e.row].dot += weight * dot;
+        if (pass != SCORE_GRADIENTS) continue;
+        const double of_score = weight * e.slope * (dot - rows[e.row].dot);
+        right[OF_SCORES][e.row * c.heads + head] += of_score;
+        right[OF_SCORES + 1][e.column * c.heads + head] += of_score;
+    }
     free(rows);
 }
 
