@@ -22,7 +22,6 @@ from torch import Tensor
 Spelling = Callable[..., Any]
 # The arguments, lanewise's spelling, and PyTorch's. Those named "compiled" are to be compiled.
 Job = tuple[tuple[Any, ...], Spelling, dict[str, Spelling]]
-SMALL_CALL_SECONDS = 1e-3
 
 
 def indices(count: int, bound: int) -> Tensor:
@@ -172,9 +171,7 @@ def run_job(name: str, job: Job, given: argparse.Namespace) -> bool:
                 right = [result.clone() for result in run()]
             elif spelling == "lanewise":
                 is_right = timing.agree(run(), right)
-            seconds[spelling] = timing.wall_seconds(run)
-            if seconds[spelling] < SMALL_CALL_SECONDS:
-                seconds[spelling] = timing.wall_seconds(run, turns=300)
+            seconds[spelling] = timing.steady_wall_seconds(run)
     own = seconds.pop("lanewise")
     peer, theirs = min(seconds.items(), key=lambda pair: pair[1])
     times = f"{own * 1e6:,.1f} µs; {peer} {theirs * 1e6:,.1f} µs"

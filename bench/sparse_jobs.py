@@ -176,7 +176,7 @@ def run_job(name: str, floor: float, spellings: Spellings, given: argparse.Names
         def measure(set_up: Callable[[], Job] = set_up) -> tuple[float, bool]:
             job = set_up()
             with timing.as_in_a_plain_program():
-                return timing.wall_seconds(job), timing.agree(job(), right)
+                return timing.steady_wall_seconds(job), timing.agree(job(), right)
 
         torch.cuda.empty_cache()
         try:

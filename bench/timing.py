@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 ON_GPU = torch.cuda.is_available()
+STEADY_SECONDS = 0.3
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
@@ -62,6 +63,13 @@ def wall_seconds(run: Callable[[], Any], turns: int = 5) -> float:
             torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:])
+
+
+def steady_wall_seconds(run: Callable[[], Any]) -> float:
+    """A short job is timed for longer, since the host's noise is a large part of it."""
+    first = wall_seconds(run)
+    turns = min(int(STEADY_SECONDS / first), 300)
+    return wall_seconds(run, turns) if turns > 30 else first
 
 
 @as_in_a_plain_program()
