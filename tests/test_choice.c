@@ -66,7 +66,7 @@ START_TEST(an_h100_gets_what_was_measured_to_be_fastest) {
     check_measured(&tuning, (size_t)_i);
 }
 
-/* Their prototype gained from 256 KiB to 4 MiB on an H100, and lost at 16 MiB. */
+/* On an H100 they gain from 320 KB to 4 MB, and lose at 240 KB and at 9 MB. */
 START_TEST(ordered_tiles_serve_only_tables_between_the_caches) {
     const device_info info = described_gpu(90);
     const access_tuning tuning = tuning_for(&info);
@@ -74,9 +74,12 @@ START_TEST(ordered_tiles_serve_only_tables_between_the_caches) {
         const operation op = operation_for((scenario){GATHER, SIZES(27, bits)});
         const operation few = operation_for((scenario){GATHER, SIZES(20, bits)});
         ck_assert_int_eq(schedule_for(&tuning, &op).strategy->id == LW_ORDERED_TILES,
-                         bits >= 16 && bits <= 20);
+                         bits >= 18 && bits <= 20);
         ck_assert_int_eq(schedule_for(&tuning, &few).strategy->id, LW_DIRECT);
     }
+    const operation in_l1 =
+        operation_for((scenario){GATHER, .count = 1 << 30, .table_length = 60000});
+    ck_assert_int_eq(schedule_for(&tuning, &in_l1).strategy->id, LW_DIRECT);
 }
 
 START_TEST(it_still_does_with_costs_fitted_on_the_same_chip) {
@@ -189,6 +192,22 @@ START_TEST(the_locality_sample_votes_for_the_better_way) {
     }
 }
 
+START_TEST(ordered_tiles_leave_skewed_or_sorted_indices_to_the_direct_kernel) {
+    /* Only the direct kernel's reads are dear, and binning has too many launches. */
+    access_costs costs = use_shape(SMALL_BLOCKS)->costs;
+    costs.inner_cache_bytes = costs.cache_bytes = costs.read_near = costs.launch = 1e9;
+    costs.read_hit = costs.read_miss = costs.ordering_step = costs.sample_launches = 0;
+    static const index_law laws[] = {UNIFORM, HALF_SORTED, SORTED, ZIPF};
+    for (size_t i = 0; i < COUNT_OF(laws); i++) {
+        const lw_report report =
+            check_scenario((scenario){GATHER, .count = 100000, .table_length = 150000,
+                                      .law = laws[i], .shape = SMALL_BLOCKS, .costs = &costs});
+        ck_assert_uint_eq(report.launches, 3);
+        ck_assert_int_eq(report.strategy,
+                         laws[i] == SORTED || laws[i] == ZIPF ? LW_DIRECT : LW_ORDERED_TILES);
+    }
+}
+
 START_TEST(binning_takes_no_sample_that_could_not_repay_itself) {
     const device_info info = described_gpu(90);
     access_tuning tuning = tuning_for(&info);
@@ -202,6 +221,7 @@ START_TEST(binning_takes_no_sample_that_could_not_repay_itself) {
 
 void choice_suite(TCase *tests) {
     ADD(a_sparse_gather_takes_one_element_in_each_thread);
+    ADD(ordered_tiles_leave_skewed_or_sorted_indices_to_the_direct_kernel);
     ADD(ordered_tiles_serve_only_tables_between_the_caches);
     ADD_FOR_EACH(an_h100_gets_what_was_measured_to_be_fastest, measured);
     ADD(it_still_does_with_costs_fitted_on_the_same_chip);

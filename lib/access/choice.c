@@ -16,7 +16,7 @@ static const struct {
     double least_launches;
 } strategies[] = {
     {&direct_strategy, "direct", LW_DIRECT, 1},
-    {&ordered_tiles_strategy, "ordered tiles", LW_ORDERED_TILES, 1},
+    {&ordered_tiles_strategy, "ordered tiles", LW_ORDERED_TILES, 2},
     {&grouped_strategy, "grouped", LW_GROUPED, 2},
     {&private_strategy, "private copies", LW_PRIVATE_COPIES, 3},
     {&shared_windows_strategy, "shared windows", LW_BINNED, 6},

@@ -170,8 +170,8 @@ static const tuned_value table[] = {
     COST(run_miss, 67, 1300),
     COST(sample_launches, 2.1, 190),
 
-    /* Chosen so that ordered tiles serve tables of 256 KiB to 4 MiB, where they gain on an H100. */
-    COST(ordering_step, 8, 90),
+    /* Chosen so that ordered tiles serve tables of up to 4 MiB, where they gain on an H100. */
+    COST(ordering_step, 7, 90),
 
     /* For the doubt about these costs on another device. Fitted costs need none. */
     COST(binning_margin, 1.15, 1.15),

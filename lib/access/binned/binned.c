@@ -14,20 +14,19 @@ enum { MOST_ROW_CELLS = 4, MOST_ROW_BYTES = 32 };
 
 /* ---- When it pays ---- */
 
-/* Whether the direct kernel could serve the call in binning's place. */
-static bool has_direct_rival(const schedule *s) {
+bool has_direct_rival(const schedule *s) {
     return s->op->options.strategy == LW_AUTOMATIC && schedule_is_in_place(s);
 }
 
 /* A scatter queues one more kernel for the direct way, to check its indices. */
-static double sample_cost(const schedule *s) {
+double binned_sample_cost(const schedule *s) {
     return s->is_planned ? 0 : launches_cost(s, s->tuning->costs.sample_launches + !!s->reduce);
 }
 
 static double cost(const schedule *s) {
     if (!s->tuning->is_measured) return INFINITY;
     return binned_cost(s) * (has_direct_rival(s) ? s->tuning->costs.binning_margin : 1) +
-           (s->binned.is_sampled ? sample_cost(s) : 0);
+           (s->binned.is_sampled ? binned_sample_cost(s) : 0);
 }
 
 /* The costs assume uniform indices. A sample tells whether the caches would do better on these. */
@@ -38,7 +37,8 @@ static void plan_sample(schedule *s) {
     const double binning = binned_cost(s);
     /* A plan samples only once, and known answers must reach the kernels of the direct way. */
     const bool is_free = s->twin || s->is_planned;
-    if (!is_free && binning - direct_least_cost(s) < costs->sample_return * sample_cost(s)) return;
+    if (!is_free && binning - direct_least_cost(s) < costs->sample_return * binned_sample_cost(s))
+        return;
     const double gain = 1 - binning / direct_access_cost(s);
     binned->is_sampled = true;
     binned->votes_needed = s->reduce ? s->tuning->scatter_votes : s->tuning->gather_votes;
@@ -92,29 +92,28 @@ static const char *window_file(const schedule *s) {
     return schedule_reduces(s, REDUCES_NOTHING) ? IN("window_set.cl") : IN("window_sums.cl");
 }
 
-void binned_add_tile_files(const schedule *s, program_builder *program) {
+void binned_add_shared_files(const schedule *s, program_builder *program) {
+    program_add_macro(program, "PLANNED", s->is_planned);
     program_add_macro(program, "IN_SHARED", windows_are_shared(s));
     program_add_macro(program, "TILE_ITEMS", s->binned.tile_items);
+    program_add_macro(program, "ROW_CELLS", row_cells(s));
+    program_add_macro(program, "UNBINNED_SPAN", unbinned_span(s));
     program_add_file(program, IN("arguments.h"));
     program_add_file(program, "access/kernels/block.cl");
     program_add_file(program, IN("tile_codes.cl"));
+    program_add_file(program, IN("locality.cl"));
+    if (!queues_direct_way(s)) return;
+    direct_add_chunk_files(s, program);
+    program_add_file(program, IN("unbinned.cl"));
 }
 
 static void describe_program(const schedule *s, program_builder *program) {
     const bool is_exact = schedule_reduces(s, REDUCES_EXACTLY);
-    program_add_macro(program, "PLANNED", s->is_planned);
     program_add_macro(program, "THROUGH_CACHE", restores_through_cache(s));
-    program_add_macro(program, "ROW_CELLS", row_cells(s));
     program_add_macro(program, "ROW_LANES", row_lanes(s));
     program_add_macro(program, "SERVE_BATCH", serve_batch(s));
     program_add_macro(program, "CLOSE_BATCH", divide_up(s->tuning->close_batch, is_exact ? 4 : 1));
-    program_add_macro(program, "UNBINNED_SPAN", unbinned_span(s));
-    binned_add_tile_files(s, program);
-    program_add_file(program, IN("locality.cl"));
-    if (queues_direct_way(s)) {
-        direct_add_chunk_files(s, program);
-        program_add_file(program, IN("unbinned.cl"));
-    }
+    binned_add_shared_files(s, program);
     program_add_file(program, IN("staging.cl"));
     program_add_file(program, IN("tiles.cl"));
     if (restores_through_cache(s)) program_add_file(program, IN("cached_tiles.cl"));
@@ -169,16 +168,27 @@ static void list_direct_way(listing *l) {
                      s->reduce ? 2 : 1, 0, USES_TABLE | USES_INDICES | USES_DATA);
 }
 
-static void list_ordering(const schedule *s, launch_list *list) {
+void binned_list_sample(const schedule *s, launch_list *list) {
     listing l = begin_listing(s, list);
-    const binned_arguments *binned = &l.binned;
     WITH(l.binned, add_launch(s, list, "sample_locality", SAMPLE_STRETCHES, s->tuning->threads,
-                              binned->is_sampled ? SEEN_SLOTS * (u32)sizeof(u32) : 0,
+                              l.binned.is_sampled ? SEEN_SLOTS * (u32)sizeof(u32) : 0,
                               USES_INDICES | USES_WORKSPACE | USES_ORDER));
     /* The direct kernels go first. They finish soonest, so waiting for the host would cost them
      * most. */
-    if (binned->is_sampled && queues_direct_way(s)) list_direct_way(&l);
-    add_large_blocks(&l, "bin_tiles", binned->tiles, bin_space(s), USES_INDICES | USES_DATA);
+    if (l.binned.is_sampled && queues_direct_way(s)) list_direct_way(&l);
+}
+
+void binned_list_tiles(const schedule *s, launch_list *list, const char *name, u32 space,
+                       u32 buffers) {
+    listing l = begin_listing(s, list);
+    add_large_blocks(&l, name, l.binned.tiles, space, buffers);
+}
+
+static void list_ordering(const schedule *s, launch_list *list) {
+    listing l = begin_listing(s, list);
+    const binned_arguments *binned = &l.binned;
+    binned_list_sample(s, list);
+    binned_list_tiles(s, list, "bin_tiles", bin_space(s), USES_INDICES | USES_DATA);
     u64 squares =
         divide_up(binned->tiles, TRANSPOSE_SIDE) * divide_up(binned->windows + 1, TRANSPOSE_SIDE);
     add_small_blocks(&l, "transpose_starts", squares, 2,
@@ -227,7 +237,7 @@ static bool has_same_order(const schedule *a, const schedule *b) {
            x->votes_needed == y->votes_needed;
 }
 
-static lw_status went_direct(lw_device *device, const schedule *s, void *workspace, bool *went) {
+lw_status binned_went_direct(lw_device *device, const schedule *s, void *workspace, bool *went) {
     binned_control control;
     u32 votes = 0;
     TRY(device_read(device, s->op->options.stream, workspace, 0, &control, sizeof control));
@@ -237,8 +247,15 @@ static lw_status went_direct(lw_device *device, const schedule *s, void *workspa
     return LW_OK;
 }
 
-#define BINNING(id) \
-    {id, lay_out, cost, describe_program, list_ordering, list_serving, has_same_order, went_direct}
+#define BINNING(id)    \
+    {id,               \
+     lay_out,          \
+     cost,             \
+     describe_program, \
+     list_ordering,    \
+     list_serving,     \
+     has_same_order,   \
+     binned_went_direct}
 
 const access_strategy shared_windows_strategy = BINNING(LW_SHARED_WINDOWS);
 const access_strategy cache_windows_strategy = BINNING(LW_CACHE_WINDOWS);

@@ -8,5 +8,22 @@
 extern const access_strategy shared_windows_strategy, cache_windows_strategy,
     ordered_tiles_strategy;
 
-/* Adds the macros and the files with which a block loads a tile of indices. */
-void binned_add_tile_files(const schedule *s, program_builder *program);
+/* ---- What ordered tiles share with binning ---- */
+
+/* Whether the direct kernel could serve the call in this strategy's place. */
+bool has_direct_rival(const schedule *s);
+
+/* Of the locality sample, and of the kernels that it turns off. */
+double binned_sample_cost(const schedule *s);
+
+/* Adds the macros and files for the sample, the direct way, and loading a tile of indices. */
+void binned_add_shared_files(const schedule *s, program_builder *program);
+
+/* Lists the sample, and the direct way if the sample may vote for it. */
+void binned_list_sample(const schedule *s, launch_list *list);
+
+/* Lists a kernel whose large blocks take a tile at a time. */
+void binned_list_tiles(const schedule *s, launch_list *list, const char *name, u32 space,
+                       u32 buffers);
+
+lw_status binned_went_direct(lw_device *device, const schedule *s, void *workspace, bool *went);

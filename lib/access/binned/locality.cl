@@ -70,6 +70,8 @@ DEVICE table_key distance_between(table_key a, table_key b) {
 /* `advance` is how far apart the stretch's ends are in the table. */
 DEVICE bool stretch_suits_direct(const call_arguments call, const binned_arguments binned,
                                  const LOCAL u32 *header, u64 advance) {
+    if (binned.hot_lines)
+        return header[SEEN_OFTEN] >= binned.hot_lines || header[NEAR_PREVIOUS] > STRETCH_LENGTH / 2;
     i32 thrice = header[SEEN_THRICE], exactly_twice = header[SEEN_TWICE] - thrice;
     u32 exactly_once = header[SEEN_ONCE] - header[SEEN_TWICE];
     /* s draws from n equally likely units give s^2 / 2n pairs. A skewed law gives pairs too, with

@@ -1,4 +1,5 @@
-/* Binning within one block, which needs no workspace. ordered_tiles.cl explains it. */
+/* Binning within one block, which needs no workspace for its indices. ordered_tiles.cl explains it.
+ */
 #include "access/binned/binned.h"
 #include "access/binned/geometry.h"
 #include "access/program.h"
@@ -8,8 +9,16 @@
 /* With this many windows, the threads' first quads put about two indices in each. */
 enum { WINDOWS_PER_THREAD = 2 };
 
+/* Zipf's law gives a stretch of the sample about ten hot lines, and padding gives it one. Under
+ * that law L1 serves most reads, and the tiles would take its room. */
+enum { HOT_LINES = 4 };
+
 /* At first all blocks load, order and gather at the same moments, so those steps do not overlap. */
 #define LOST_WAVES 1.5
+
+/* L1 and shared memory are one store. The direct kernel is faster until the table is this many
+ * times what a block can have of it. */
+#define L1_SHARE 1.2
 
 static u64 space_of(const schedule *s) {
     return (s->tile + s->binned.windows + 1) * sizeof(u32);
@@ -23,13 +32,20 @@ static const char *lay_out(schedule *s) {
     if (array_row_bytes(&op->table) > sizeof(u32) || op->table.width > 1 || op->has_wide_keys)
         return "ordered tiles serve up to 2^31 single elements of up to 4 bytes";
     if (op->data.axes) return "ordered tiles gather only into a dense output";
+    if (has_direct_rival(s) && !s->twin && table_span_bytes(s) <= L1_SHARE * tuning->shared_bytes)
+        return "L1 holds the table";
 
     const u64 most_windows = (u64)WINDOWS_PER_THREAD * tuning->threads;
     binned->window_shift = (u32)max_u64(log2_floor(CACHE_LINE_BYTES / op->table.element_bytes),
                                         log2_ceil(divide_up(op->table.length, most_windows)));
     binned->window_length = 1U << binned->window_shift;
     binned->windows = (u32)divide_up(op->table.length, binned->window_length);
-    binned->votes_needed = (u32)min_u64(
+    binned->is_sampled = has_direct_rival(s);
+    binned->votes_needed = tuning->gather_votes;
+    binned->hot_lines = HOT_LINES;
+    reserve(&s->workspace_bytes, sizeof(binned_control));
+    binned->totals_at = reserve(&s->workspace_bytes, (binned->windows + 1) * sizeof(u32));
+    binned->many_repeats = (u32)min_u64(
         (u64)tuning->gather_votes * 4 * tuning->threads / SAMPLE_STRETCHES, UINT32_MAX);
 
     const u64 words = (tuning->loading_bytes - tuning_header_bytes(tuning)) / sizeof(u32);
@@ -50,21 +66,25 @@ static double cost(const schedule *s) {
     const double each = (double)operation_bytes_per_index(s->op) + costs->ordering_step +
                         reading * -expm1(-per_line) / per_line;
     const double blocks = (double)resident_blocks(s);
-    return launches_cost(s, 1) +
+    return launches_cost(s, 1) + binned_sample_cost(s) +
            each * (count * imbalance(count, tile, blocks) + LOST_WAVES * tile * blocks);
 }
 
 static void describe_program(const schedule *s, program_builder *program) {
-    binned_add_tile_files(s, program);
+    binned_add_shared_files(s, program);
     program_add_file(program, "access/binned/ordered_tiles.cl");
 }
 
 static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_list *list) {
     (void)pass, (void)is_checked;
-    WITH(s->binned,
-         add_launch(s, list, "gather_in_order", divide_up(list->call.count, s->tile),
-                    s->tuning->threads, (u32)space_of(s), USES_TABLE | USES_INDICES | USES_DATA));
+    binned_list_sample(s, list);
+    binned_list_tiles(s, list, "gather_in_order", (u32)space_of(s),
+                      USES_TABLE | USES_INDICES | USES_DATA);
 }
 
-const access_strategy ordered_tiles_strategy = {LW_ORDERED_TILES, lay_out, cost,
-                                                describe_program, NULL,    list_serving};
+const access_strategy ordered_tiles_strategy = {.id = LW_ORDERED_TILES,
+                                                .lay_out = lay_out,
+                                                .cost = cost,
+                                                .describe_program = describe_program,
+                                                .list_serving = list_serving,
+                                                .went_direct = binned_went_direct};

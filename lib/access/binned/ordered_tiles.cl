@@ -63,19 +63,18 @@ DEVICE void store_tile(const call_arguments call, BUFFER data, u64 first, u32 pr
         if (has_item(present, k)) out[ITEM_PLACE(k)] = (cell)items[k];
 }
 
-KERNEL_OF(THREADS, 1)
-gather_in_order(BINNED_PARAMETERS, BUFFER table, BUFFER indices, BUFFER data SCRATCH_PARAMETER) {
-    DECLARE_WARP(warp);
-    LOCAL u32 *ordered = (LOCAL u32 *)SPACE, *counts = ordered + TILE;
-    const u64 first = (u64)get_group_id(0) * TILE;
-    const u32 present = indices_in_tile(call, (u32)get_group_id(0));
+DEVICE void gather_tile(warp_handle warp, BINNED_PARAMETERS, BUFFER table, BUFFER indices,
+                        BUFFER data, LOCAL u32 *header, LOCAL u32 *ordered, u32 tile) {
+    LOCAL u32 *counts = ordered + TILE;
+    const u64 first = (u64)tile * TILE;
+    const u32 present = indices_in_tile(call, tile);
     u32 items[TILE_ITEMS], highest = 0, crowded = 0;
     bool bad = false;
     load_codes(call, binned, indices, first, present, items, &bad);
     ROLLED
     for (u32 w = thread_id(); w <= binned.windows; w += THREADS)
         counts[w] = 0;
-    if (thread_id() == 0) HEADER[CROWDED_ITEMS] = 0;
+    if (thread_id() == 0) header[CROWDED_ITEMS] = 0;
     EACH_ITEM
     for (u32 k = 0; k < TILE_ITEMS; k++)
         highest = max(highest, items[k]);
@@ -88,10 +87,10 @@ gather_in_order(BINNED_PARAMETERS, BUFFER table, BUFFER indices, BUFFER data SCR
     UNROLLED
     for (u32 k = 0; k < 4; k++)
         crowded += shared_add(&counts[items[k] >> OFFSET_BITS], 1) >= CROWDED_WINDOW;
-    if (crowded) shared_add(&HEADER[CROWDED_ITEMS], crowded);
+    if (crowded) shared_add(&header[CROWDED_ITEMS], crowded);
     sync_block();
-    if (HEADER[CROWDED_ITEMS] < binned.votes_needed) {
-        gather_ordered(warp, call, binned, table, HEADER, ordered, counts, items);
+    if (header[CROWDED_ITEMS] < binned.many_repeats) {
+        gather_ordered(warp, call, binned, table, header, ordered, counts, items);
     } else {
         EACH_ITEM
         for (u32 k = 0; k < TILE_ITEMS; k++)
@@ -99,4 +98,17 @@ gather_in_order(BINNED_PARAMETERS, BUFFER table, BUFFER indices, BUFFER data SCR
     }
     store_tile(call, data, first, present, items);
     if (bad) report_own_items(call, errors, indices, first, present);
+}
+
+KERNEL_OF(THREADS, 1)
+gather_in_order(BINNED_PARAMETERS, BUFFER table, BUFFER indices, BUFFER data, BUFFER workspace,
+                BUFFER order SCRATCH_PARAMETER) {
+    DECLARE_WARP(warp);
+    await_last_kernel();
+    if (GOES_DIRECT) return;
+    for (u32 tile = (u32)get_group_id(0); tile < binned.tiles; tile += (u32)get_num_groups(0)) {
+        gather_tile(warp, call, errors, binned, table, indices, data, HEADER, (LOCAL u32 *)SPACE,
+                    tile);
+        sync_block();
+    }
 }
