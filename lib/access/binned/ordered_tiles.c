@@ -1,5 +1,4 @@
-/* Binning within one block, which needs no workspace for its indices. ordered_tiles.cl explains it.
- */
+/* Binning within one block, in shared memory alone. ordered_tiles.cl explains it. */
 #include "access/binned/binned.h"
 #include "access/binned/geometry.h"
 #include "access/program.h"
