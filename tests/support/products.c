@@ -210,6 +210,7 @@ static double input(const mirror *arrays, int array, size_t row, size_t column) 
 typedef struct {
     u64 row, column;
     double slope, score; /* the leaky ReLU's derivative, and its result */
+    double weight, dot;  /* the softmax, and x[column] . the row's gradient */
 } scored_entry;
 
 static scored_entry entry_of(const product_job *job, bool transposed, const mirror *arrays,
@@ -218,43 +219,44 @@ static scored_entry entry_of(const product_job *job, bool transposed, const mirr
     double both = input(arrays, SCORES, row, head) + input(arrays, SCORES + 1, column, head);
     if (job->c.type != LW_FLOAT64) both = (float)both;
     const double slope = both > 0 ? 1 : SLOPE;
-    return (scored_entry){row, column, slope, both * slope};
+    return (scored_entry){.row = row, .column = column, .slope = slope, .score = both * slope};
 }
 
 /* One head, as a textbook has it: a weight for each entry, and the chain rule through those. */
 static void attend_on_host(const product_job *job, bool transposed, const mirror *arrays,
                            size_t head, double **right) {
-    enum { TOPS, TOTALS, SUMS, SCORE_GRADIENTS, PASSES };
     const product_case c = job->c;
     const size_t first = head * c.width / c.heads, end = first + c.width / c.heads;
     struct {
         double top, total, dot;
     } *rows = calloc(arrays[OUT].array.length + 1, sizeof *rows);
+    scored_entry *const entries = calloc(c.entries + 1, sizeof *entries), *past = entries;
     for (size_t row = 0; row < arrays[OUT].array.length; row++)
         rows[row].top = -INFINITY;
-    for (size_t step = 0; step < PASSES * c.entries; step++) {
-        const size_t pass = step / c.entries;
-        const scored_entry e = entry_of(job, transposed, arrays, head, step % c.entries);
+    for (size_t i = 0; i < c.entries; i++) {
+        const scored_entry e = entry_of(job, transposed, arrays, head, i);
         if (e.score == -INFINITY) continue;
-        const double share = exp(e.score - rows[e.row].top);
-        if (pass == TOPS) rows[e.row].top = fmax(rows[e.row].top, e.score);
-        if (pass == TOTALS) rows[e.row].total += share;
-        if (pass < SUMS) continue;
-        const double weight = share / rows[e.row].total;
-        double dot = 0;
-        for (size_t k = first; k < end; k++) {
-            const double g = input(arrays, OF_OUT, e.row, k), x = input(arrays, X, e.column, k);
-            dot += g * x;
-            if (pass != SUMS) continue;
-            right[OUT][e.row * c.width + k] += weight * x;
-            right[OF_X][e.column * c.width + k] += weight * g;
-        }
-        if (pass == SUMS) rows[e.row].dot += weight * dot;
-        if (pass != SCORE_GRADIENTS) continue;
-        const double of_score = weight * e.slope * (dot - rows[e.row].dot);
-        right[OF_SCORES][e.row * c.heads + head] += of_score;
-        right[OF_SCORES + 1][e.column * c.heads + head] += of_score;
+        rows[e.row].top = fmax(rows[e.row].top, e.score);
+        *past++ = e;
     }
+    for (const scored_entry *e = entries; e < past; e++)
+        rows[e->row].total += exp(e->score - rows[e->row].top);
+    for (scored_entry *e = entries; e < past; e++) {
+        e->weight = exp(e->score - rows[e->row].top) / rows[e->row].total;
+        for (size_t k = first; k < end; k++) {
+            const double g = input(arrays, OF_OUT, e->row, k), x = input(arrays, X, e->column, k);
+            e->dot += g * x;
+            right[OUT][e->row * c.width + k] += e->weight * x;
+            right[OF_X][e->column * c.width + k] += e->weight * g;
+        }
+        rows[e->row].dot += e->weight * e->dot;
+    }
+    for (const scored_entry *e = entries; e < past; e++) {
+        const double of_score = e->weight * e->slope * (e->dot - rows[e->row].dot);
+        right[OF_SCORES][e->row * c.heads + head] += of_score;
+        right[OF_SCORES + 1][e->column * c.heads + head] += of_score;
+    }
+    free(entries);
     free(rows);
 }
 
