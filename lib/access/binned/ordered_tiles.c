@@ -43,7 +43,9 @@ static const char *lay_out(schedule *s) {
     binned->votes_needed = tuning->gather_votes;
     binned->hot_lines = HOT_LINES;
     reserve(&s->workspace_bytes, sizeof(binned_control));
+    /* Tiles use no totals, but the sample's kernel clears them. */
     binned->totals_at = reserve(&s->workspace_bytes, (binned->windows + 1) * sizeof(u32));
+    /* Here it is how many of a tile's first quads must be crowded for it to skip ordering. */
     binned->many_repeats = (u32)min_u64(
         (u64)tuning->gather_votes * 4 * tuning->threads / SAMPLE_STRETCHES, UINT32_MAX);
 
