@@ -70,11 +70,11 @@ START_TEST(an_h100_gets_what_was_measured_to_be_fastest) {
 START_TEST(ordered_tiles_serve_only_tables_between_the_caches) {
     const device_info info = described_gpu(90);
     const access_tuning tuning = tuning_for(&info);
-    for (int bits = 10; bits <= 24; bits += 2) {
+    for (int bits = 10; bits <= 24; bits++) {
         const operation op = operation_for((scenario){GATHER, SIZES(27, bits)});
         const operation few = operation_for((scenario){GATHER, SIZES(20, bits)});
         ck_assert_int_eq(schedule_for(&tuning, &op).strategy->id == LW_ORDERED_TILES,
-                         bits >= 18 && bits <= 20);
+                         bits >= 17 && bits <= 20);
         ck_assert_int_eq(schedule_for(&tuning, &few).strategy->id, LW_DIRECT);
     }
     const operation in_l1 =

@@ -6,7 +6,7 @@
 
 /* Raise this when a cost function changes, so that costs that were fitted to the old one are not
  * used. */
-enum { COST_FUNCTIONS_VERSION = 4 };
+enum { COST_FUNCTIONS_VERSION = 5 };
 
 typedef struct {
     double hit, miss;

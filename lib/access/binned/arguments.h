@@ -41,6 +41,5 @@ typedef struct {
     u32 votes_needed; /* for the direct ones */
     u32 few_units;    /* so few distinct lines or cells that the direct kernel is better */
     u32 many_repeats; /* so many in a stretch that the direct gather is better */
-    u32 hot_lines;    /* so many in a stretch that ordered tiles lose; 0 for binning */
     u32 cached_lines; /* that the cache keeps when they are only updated */
 } binned_arguments;

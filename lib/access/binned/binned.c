@@ -94,6 +94,7 @@ static const char *window_file(const schedule *s) {
 
 void binned_add_shared_files(const schedule *s, program_builder *program) {
     program_add_macro(program, "PLANNED", s->is_planned);
+    program_add_macro(program, "ORDERED_TILES", s->strategy->id == LW_ORDERED_TILES);
     program_add_macro(program, "IN_SHARED", windows_are_shared(s));
     program_add_macro(program, "TILE_ITEMS", s->binned.tile_items);
     program_add_macro(program, "ROW_CELLS", row_cells(s));
@@ -240,10 +241,12 @@ static bool has_same_order(const schedule *a, const schedule *b) {
 lw_status binned_went_direct(lw_device *device, const schedule *s, void *workspace, bool *went) {
     binned_control control;
     u32 votes = 0;
+    *went = false;
+    if (!s->binned.is_sampled) return LW_OK;
     TRY(device_read(device, s->op->options.stream, workspace, 0, &control, sizeof control));
-    for (int stretch = 0; s->binned.is_sampled && stretch < SAMPLE_STRETCHES; stretch++)
+    for (int stretch = 0; stretch < SAMPLE_STRETCHES; stretch++)
         votes += control.votes_for_direct[stretch];
-    *went = s->binned.is_sampled && votes >= s->binned.votes_needed;
+    *went = votes >= s->binned.votes_needed;
     return LW_OK;
 }
 

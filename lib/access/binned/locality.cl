@@ -48,6 +48,9 @@ KERNEL_OF(STREAM_THREADS, 1) begin_planned(BINNED_PARAMETERS, BUFFER workspace S
 #define FAR_FROM_PREVIOUS (HEADER_FREE + 6)
 #define CHANGING_BITS (HEADER_FREE + 7) /* in which a key differs from the piece's first */
 #define OFTEN 16
+/* Zipf's law gives a stretch about ten lines that are seen often, and padding gives it one. Under
+ * that law L1 serves most reads, and ordered tiles would take its room. */
+#define HOT_LINES 4
 #define NEAR_CELLS 64
 #define SECTOR_CELLS (32 / (CELL_BYTES * ROW_CELLS))
 #define SEEN_BITS 12 /* the rest of a slot tells its unit from others */
@@ -70,8 +73,8 @@ DEVICE table_key distance_between(table_key a, table_key b) {
 /* `advance` is how far apart the stretch's ends are in the table. */
 DEVICE bool stretch_suits_direct(const call_arguments call, const binned_arguments binned,
                                  const LOCAL u32 *header, u64 advance) {
-    if (binned.hot_lines)
-        return header[SEEN_OFTEN] >= binned.hot_lines || header[NEAR_PREVIOUS] > STRETCH_LENGTH / 2;
+    if (ORDERED_TILES)
+        return header[SEEN_OFTEN] >= HOT_LINES || header[NEAR_PREVIOUS] > STRETCH_LENGTH / 2;
     i32 thrice = header[SEEN_THRICE], exactly_twice = header[SEEN_TWICE] - thrice;
     u32 exactly_once = header[SEEN_ONCE] - header[SEEN_TWICE];
     /* s draws from n equally likely units give s^2 / 2n pairs. A skewed law gives pairs too, with
@@ -80,14 +83,11 @@ DEVICE bool stretch_suits_direct(const call_arguments call, const binned_argumen
         exactly_twice - 2 * thrice > (i32)(STRETCH_LENGTH * STRETCH_LENGTH / 2 / binned.few_units);
     if (GATHERS) return few_units || STRETCH_LENGTH - exactly_once > binned.many_repeats;
     if (header[SEEN_OFTEN]) return false;
-    /* Keys that agree in their low bits, as a power-of-two stride gives, can name only so many
-     * cells.
-     */
+    /* Keys with the same low bits, as from a power-of-two stride, can name only a few cells. */
     const u32 changing = header[CHANGING_BITS];
     const u64 spacing = changing & -changing;
     const bool on_few_lines = spacing > 1 && call.table_length / spacing <= binned.cached_lines;
-    /* Steps of more than a sector suit the direct kernel only while it sweeps the table few times.
-     */
+    /* Steps of over a sector suit the direct kernel only if it sweeps the table few times. */
     const bool sweeps_slowly =
         advance / STRETCH_LENGTH <= SECTOR_CELLS / 2 + 2 * call.table_length / call.count;
     const bool coalesced =
@@ -100,8 +100,10 @@ DEVICE bool stretch_suits_direct(const call_arguments call, const binned_argumen
 KERNEL_OF(THREADS, 1)
 sample_locality(BINNED_PARAMETERS, BUFFER indices, BUFFER workspace,
                 BUFFER order SCRATCH_PARAMETER) {
+#if !ORDERED_TILES
     for (u32 i = (u32)get_global_id(0); i <= binned.windows; i += (u32)get_global_size(0))
         TOTALS[i] = 0;
+#endif
     reset_control(workspace);
     if (!IN_PLACE || !binned.is_sampled) return;
 

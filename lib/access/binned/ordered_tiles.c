@@ -8,10 +8,6 @@
 /* With this many windows, the threads' first quads put about two indices in each. */
 enum { WINDOWS_PER_THREAD = 2 };
 
-/* Zipf's law gives a stretch of the sample about ten hot lines, and padding gives it one. Under
- * that law L1 serves most reads, and the tiles would take its room. */
-enum { HOT_LINES = 4 };
-
 /* At first all blocks load, order and gather at the same moments, so those steps do not overlap. */
 #define LOST_WAVES 1.5
 
@@ -31,8 +27,6 @@ static const char *lay_out(schedule *s) {
     if (array_row_bytes(&op->table) > sizeof(u32) || op->table.width > 1 || op->has_wide_keys)
         return "ordered tiles serve up to 2^31 single elements of up to 4 bytes";
     if (op->data.axes) return "ordered tiles gather only into a dense output";
-    if (has_direct_rival(s) && !s->twin && table_span_bytes(s) <= L1_SHARE * tuning->shared_bytes)
-        return "L1 holds the table";
 
     const u64 most_windows = (u64)WINDOWS_PER_THREAD * tuning->threads;
     binned->window_shift = (u32)max_u64(log2_floor(CACHE_LINE_BYTES / op->table.element_bytes),
@@ -41,13 +35,7 @@ static const char *lay_out(schedule *s) {
     binned->windows = (u32)divide_up(op->table.length, binned->window_length);
     binned->is_sampled = has_direct_rival(s);
     binned->votes_needed = tuning->gather_votes;
-    binned->hot_lines = HOT_LINES;
-    reserve(&s->workspace_bytes, sizeof(binned_control));
-    /* Tiles use no totals, but the sample's kernel clears them. */
-    binned->totals_at = reserve(&s->workspace_bytes, (binned->windows + 1) * sizeof(u32));
-    /* Here it is how many of a tile's first quads must be crowded for it to skip ordering. */
-    binned->many_repeats = (u32)min_u64(
-        (u64)tuning->gather_votes * 4 * tuning->threads / SAMPLE_STRETCHES, UINT32_MAX);
+    if (binned->is_sampled) reserve(&s->workspace_bytes, sizeof(binned_control));
 
     const u64 words = (tuning->loading_bytes - tuning_header_bytes(tuning)) / sizeof(u32);
     const u64 fitting = (words - min_u64(most_windows + 1, words)) / tuning->threads;
@@ -62,12 +50,13 @@ static double cost(const schedule *s) {
     /* A CPU has no lanes to share a request. */
     if (!tuning->is_measured || tuning->serial_blocks) return INFINITY;
     const double count = (double)s->piece, tile = (double)s->tile, bytes = table_span_bytes(s);
+    if (has_direct_rival(s) && bytes <= L1_SHARE * tuning->shared_bytes) return INFINITY;
     const double per_line = tile * CACHE_LINE_BYTES / bytes, hits = cached_share(s, bytes);
     const double reading = hits * costs->read_hit + (1 - hits) * costs->read_miss;
     const double each = (double)operation_bytes_per_index(s->op) + costs->ordering_step +
                         reading * -expm1(-per_line) / per_line;
     const double blocks = (double)resident_blocks(s);
-    return launches_cost(s, 1) + binned_sample_cost(s) +
+    return launches_cost(s, 1) + (s->binned.is_sampled ? binned_sample_cost(s) : 0) +
            each * (count * imbalance(count, tile, blocks) + LOST_WAVES * tile * blocks);
 }
 
@@ -78,7 +67,7 @@ static void describe_program(const schedule *s, program_builder *program) {
 
 static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_list *list) {
     (void)pass, (void)is_checked;
-    binned_list_sample(s, list);
+    if (s->binned.is_sampled) binned_list_sample(s, list);
     binned_list_tiles(s, list, "gather_in_order", (u32)space_of(s),
                       USES_TABLE | USES_INDICES | USES_DATA);
 }

@@ -89,7 +89,8 @@ DEVICE void gather_tile(warp_handle warp, BINNED_PARAMETERS, BUFFER table, BUFFE
         crowded += shared_add(&counts[items[k] >> OFFSET_BITS], 1) >= CROWDED_WINDOW;
     if (crowded) shared_add(&header[CROWDED_ITEMS], crowded);
     sync_block();
-    if (header[CROWDED_ITEMS] < binned.many_repeats) {
+    /* It takes the share of crowded indices that the sample takes of stretches. */
+    if (header[CROWDED_ITEMS] < (u64)binned.votes_needed * (4 * THREADS) / SAMPLE_STRETCHES) {
         gather_ordered(warp, call, binned, table, header, ordered, counts, items);
     } else {
         EACH_ITEM
