@@ -22,10 +22,9 @@ typedef struct {
     const char *file; /* where the kernel starts */
     u32 line;
     code_traits traits;
-    bool reads_textures;
-    bool
-        is_debug_build; /* with -G. Copies of it are optimised, so their times are not comparable */
-    const char *unseen; /* what it does to memory that the accesses leave out, in words; or NULL */
+    bool reads_textures, copies_in_bulk;
+    bool is_debug_build; /* with -G. Its copies are optimised, so their times do not compare */
+    const char *unseen;  /* what it does to memory that the accesses leave out, in words; or NULL */
 } ptx_facts;
 
 typedef struct ptx_kernel ptx_kernel;

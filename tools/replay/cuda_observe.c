@@ -91,7 +91,8 @@ static lw_status observe_with(replay *r, bool uses_sanitizer, observe_options op
     TRY(cuda_make_room(r));
     const lw_status has_ptx = cuda_find_ptx(r);
     if (!uses_sanitizer) TRY(has_ptx);
-    if (has_ptx == LW_OK && ptx_kernel_facts(native_of(r)->ptx)->reads_textures)
+    const ptx_facts *facts = has_ptx == LW_OK ? ptx_kernel_facts(native_of(r)->ptx) : NULL;
+    if (facts && facts->reads_textures)
         return FAIL(LW_ERROR_INPUT, "it reads a texture or a surface, and those are not captured");
     if (!(o->files = calloc(MOST_SOURCE_FILES, sizeof *o->files))) return FAIL_NO_MEMORY();
     TRY(observer_allocate(r, &state));
@@ -99,6 +100,9 @@ static lw_status observe_with(replay *r, bool uses_sanitizer, observe_options op
     if (status == LW_OK)
         status = uses_sanitizer ? observe_machine_code(r, observer.bytes, state, options, o)
                                 : observe_ptx(r, observer.bytes, state, options, o);
+    /* CUDA 13.0's Sanitizer library does not report the copies of a tensor's tiles. */
+    if (facts && facts->copies_in_bulk && !*o->caveat)
+        snprintf(o->caveat, sizeof o->caveat, "%s", facts->unseen);
     free(observer.bytes);
     lw_free(r->device, state);
     return status;

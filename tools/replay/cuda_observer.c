@@ -203,7 +203,7 @@ static lw_status count_classes(observer *ob, observe_options options) {
                     SITE_SLOTS, MOST_OBSERVED);
     if (ob->header.has_unseen_accesses)
         snprintf(o->caveat, sizeof o->caveat,
-                 "bulk copies and tensor cores' reads of shared memory");
+                 "any bulk copies, tensor cores' own reads, and other blocks' shared memory");
     for (size_t i = 0; i < count; i++) {
         observed_request request = o->classes[i];
         request.count = ob->class_counts[request.count % CLASS_SLOTS];

@@ -42,9 +42,17 @@ static const struct {
 } patch_points[] = {
     {"lanewise_global", 3, true},  {"lanewise_shared", 4, true}, {"lanewise_local", 5, true},
     {"lanewise_barrier", 6, true}, {"lanewise_copy", 14},        {"lanewise_matrix", 19},
+    {"lanewise_unseen", 17}, /* an access to another block's shared memory */
+    {"lanewise_unseen", 26}, /* an asynchronous store there */
+    {"lanewise_unseen", 27}, /* or a reduction */
     {"lanewise_unseen", 23}, /* a warp group's matrix product */
     {"lanewise_unseen", 30}, /* a bulk copy to shared memory */
-    {"lanewise_unseen", 35}, /* and from it */
+    {"lanewise_unseen", 35}, /* from it */
+    {"lanewise_unseen", 36}, /* or within it */
+    {"lanewise_unseen", 37}, /* a bulk reduction from shared memory */
+    {"lanewise_unseen", 38}, /* or within it */
+    {"lanewise_unseen", 43}, /* a bulk load of a tensor's tile */
+    {"lanewise_unseen", 44}, /* or a store */
 };
 
 static sanitizer_functions sanitizer;

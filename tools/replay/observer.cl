@@ -259,7 +259,7 @@ ENTRY(int) lanewise_barrier(observer_state *s, u64 pc, u32, u32, u32) {
     return observe_if(true, s, pc, 0, 0, SPACE_GLOBAL, READS);
 }
 
-/* For instructions that move whole tiles, which are no requests of a warp. */
+/* For instructions that move whole tiles, or reach another block. The counts leave those out. */
 ENTRY(int) lanewise_unseen(observer_state *s) {
     if (s) s->header.has_unseen_accesses = 1;
     return 0;
