@@ -208,6 +208,18 @@ START_TEST(ordered_tiles_leave_skewed_or_sorted_indices_to_the_direct_kernel) {
     }
 }
 
+/* On two EPYC cores, sorted rows of 3 floats took 7 times as long with atomics as in windows. */
+START_TEST(a_cpu_bins_float_sums_however_close_their_indices) {
+    device_info info = described_gpu(0);
+    info.is_gpu = false, info.can.serial_blocks = true, info.limits.compute_units = 2;
+    const access_tuning tuning = tuning_for(&info);
+    const operation op = operation_for((scenario){SCATTER(LW_ADD), .width = 3, SIZES(24, 21)});
+    const schedule s = schedule_for(&tuning, &op);
+    ck_assert_ptr_nonnull(s.strategy->list_ordering);
+    ck_assert_int_ne(s.strategy->id, LW_GROUPED);
+    ck_assert(!s.binned.is_sampled);
+}
+
 START_TEST(binning_takes_no_sample_that_could_not_repay_itself) {
     const device_info info = described_gpu(90);
     access_tuning tuning = tuning_for(&info);
@@ -227,6 +239,7 @@ void choice_suite(TCase *tests) {
     ADD(it_still_does_with_costs_fitted_on_the_same_chip);
     ADD(any_size_gets_a_schedule_within_its_limit);
     ADD(binning_takes_no_sample_that_could_not_repay_itself);
+    ADD(a_cpu_bins_float_sums_however_close_their_indices);
     ADD(the_stated_workspace_is_enough);
     ADD_FOR_EACH(the_locality_sample_votes_for_the_better_way, votes);
 }

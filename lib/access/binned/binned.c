@@ -37,8 +37,8 @@ static void plan_sample(schedule *s) {
     const double binning = binned_cost(s);
     /* A plan samples only once, and known answers must reach the kernels of the direct way. */
     const bool is_free = s->twin || s->is_planned;
-    if (!is_free && binning - direct_least_cost(s) < costs->sample_return * binned_sample_cost(s))
-        return;
+    const double most_saved = fmax(binning - direct_least_cost(s), 0);
+    if (!is_free && most_saved < costs->sample_return * binned_sample_cost(s)) return;
     const double gain = 1 - binning / direct_access_cost(s);
     binned->is_sampled = true;
     binned->votes_needed = s->reduce ? s->tuning->scatter_votes : s->tuning->gather_votes;

@@ -95,7 +95,12 @@ double direct_access_cost(const schedule *s) {
 }
 
 double direct_least_cost(const schedule *s) {
-    return pass_cost(s, s->tuning->costs.read_near);
+    const access_costs *costs = &s->tuning->costs;
+    /* With no warp to combine them, updates cost an atomic each, however close they are. */
+    if (s->reduce && s->tuning->lanes == 1)
+        return pass_cost(
+            s, direct_update_cost(s, array_row_bytes(&s->op->table), costs->inner_cache_bytes));
+    return pass_cost(s, costs->read_near);
 }
 
 static bool checks_itself(const schedule *s) {
