@@ -21,7 +21,11 @@ void add_for_each(TCase *tests, const TTest *test, size_t count) {
     const char *wanted = getenv("LANEWISE_TEST_PART");
     char *slash;
     const size_t part = wanted ? strtoul(wanted, &slash, 10) : 1;
-    const size_t parts = wanted ? strtoul(slash + 1, NULL, 10) : 1;
+    const size_t parts = wanted ? strtoul(slash + (*slash == '/'), NULL, 10) : 1;
+    if (part < 1 || part > parts) {
+        fputs("LANEWISE_TEST_PART must be i/n, with i from 1 to n\n", stderr);
+        exit(2);
+    }
     tcase_add_loop_test(tests, test, (int)(count * (part - 1) / parts),
                         (int)(count * part / parts));
 }
