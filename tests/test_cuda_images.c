@@ -1,6 +1,7 @@
 /* Fatbins and cubins from nvcc, and the source lines in them. */
 #include "binary/cubin_lines.h"
 #include "binary/demangle.h"
+#include "binary/machine_code.h"
 #include "ptx/ptx.h"
 #include "support/toolkit.h"
 
@@ -172,6 +173,41 @@ START_TEST(a_cubins_ptx_gets_its_lines_back) {
     free(ptx);
 }
 
+static const struct {
+    const char *options;
+    int architecture;
+} incrementing[] = {{"-fatbin -arch=sm_75", 75},
+                    {"-fatbin -arch=sm_80", 80},
+                    {"-fatbin -arch=sm_90", 90},
+                    {"-fatbin -arch=sm_120", 120}};
+
+START_TEST(increments_are_the_same_in_machine_code_and_ptx) {
+    static const char *const kernels[] = {"add_one",  "add_one_in_block", "increment",
+                                          "wrap",     "add_two",          "take_ticket",
+                                          "add_wide", "add_float",        "raise_to_one"};
+    SKIP_WITHOUT_TOOLKIT();
+    const cuda_image image = compiled(incrementing[_i].options, "increments.cu");
+    const int architecture = incrementing[_i].architecture;
+    for (size_t i = 0; i < COUNT_OF(kernels); i++) {
+        void *cubin;
+        char *ptx;
+        ptx_kernel *kernel;
+        size_t length, in_code = 0, in_ptx = 0;
+        assert_ok(cuda_image_cubin(image, architecture, kernels[i], &cubin, &length));
+        assert_ok(cuda_image_ptx(image, architecture, kernels[i], &ptx));
+        assert_ok(ptx_kernel_open(ptx, kernels[i], &kernel));
+        const ptx_facts *facts = ptx_kernel_facts(kernel);
+        for (u64 offset = 0; offset < length; offset += 16)
+            in_code += cubin_increments_at((cuda_image){cubin, length}, kernels[i], offset);
+        for (size_t access = 0; access < facts->access_count; access++)
+            in_ptx += facts->accesses[access].is_increment;
+        ck_assert_uint_eq(in_ptx, i < 3);
+        ck_assert_uint_eq(in_code, i < 3 && architecture >= 80);
+        ptx_kernel_close(kernel);
+        free(cubin), free(ptx);
+    }
+}
+
 void cuda_images_suite(TCase *tests) {
     ADD_FOR_EACH(names_lose_their_parameters, names);
     ADD_FOR_EACH(code_is_what_the_driver_would_pick, choices);
@@ -179,5 +215,6 @@ void cuda_images_suite(TCase *tests) {
     ADD(a_wrapper_is_followed_and_damage_is_named);
     ADD_FOR_EACH(instructions_have_the_users_lines, with_lines);
     ADD(a_cubin_without_lines_knows_none);
+    ADD_FOR_EACH(increments_are_the_same_in_machine_code_and_ptx, incrementing);
     ADD_FOR_EACH(a_cubins_ptx_gets_its_lines_back, with_lines);
 }

@@ -34,6 +34,11 @@ def test_transactions_follow_each_generation(lanewise, pattern, options, transac
         ("a[x]", "--card sm_90 --threads 32 --type float4", 4, 0),
         ("a[x]", "--card sm_13 --threads 16 --type float4", 16, 12),
         ("a[threadIdx.x*33 + threadIdx.y]", "--card sm_90 --block 32x32", 32, 0),
+        ("a[x/8] += 1", "--card sm_80 --threads 32 --type int", 1, 0),
+        ("atomic_inc(&a[x/8*32])", "--card sm_120 --threads 32 --type uint", 4, 3),
+        ("a[x/8] += 1", "--card sm_75 --threads 32 --type int", 8, 7),
+        ("a[x/8] += 2", "--card sm_80 --threads 32 --type int", 8, 7),
+        ("a[x/8] += 1", "--card sm_80 --threads 32 --type float", 8, 7),
     ],
 )
 def test_bank_conflicts(lanewise, pattern, options, wavefronts, conflicts):

@@ -64,6 +64,24 @@ def test_local_arrays_have_names_and_conflicts(runner):
     }
 
 
+@pytest.mark.parametrize(("card", "turns"), [("sm_75", 8), ("h100", 1)])
+def test_lanes_that_only_count_share_a_turn_from_ampere(runner, tmp_path, card, turns):
+    source = """
+__kernel void k(__global int *out) {
+    __local int bins[32];
+    int i = get_local_id(0);
+    atomic_inc(&bins[i / 8]);
+    atomic_add(&bins[i / 8], 1);
+    atomic_add(&bins[i / 8], 2);
+    out[i] = atomic_inc(&bins[i / 8]);
+}"""
+    saved = tmp_path / "bins.trace"
+    kernel = runner.kernel(f"trace --card={card} --save={saved}", source, "32 32 zeros:32")
+    found = [counts(kernel)[line, "bins", "atomic"][1] for line in range(4, 8)]
+    assert found == [turns, turns, 8, 8]
+    assert runner.lanewise.json("trace", "--load", saved, "--card", card)["kernels"] == [kernel]
+
+
 def test_vectors_structs_atomics_and_group_copies(runner):
     source = """
 typedef struct { float x, y, z; } point;

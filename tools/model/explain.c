@@ -52,6 +52,7 @@ static void count_event(const trace_event *event, void *context) {
     const trace_array *array = &c->result->trace->arrays[site->array];
     site_explanation *found = &c->result->sites[event->site];
     request_counts counts[PATHS];
+    found->takes_turns = lanes_take_turns(c->rules, &event->request);
     found->instructions += event->request.active ? event->weight : 0;
     if (!event->continues) {
         found->lanes_active += __builtin_popcountll(event->request.active) * event->weight;

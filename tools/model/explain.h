@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     bool in_shared;
+    bool takes_turns;      /* there its lanes conflict even on one word */
     access_path path;      /* the one that it takes */
     request_counts counts; /* on that path */
     /* Of a read from global memory. There are no requests where a path cannot serve it. */

@@ -11,6 +11,7 @@ typedef struct {
     u64 active;              /* a bit for each lane */
     u32 lanes, bytes;        /* the warp's width, and what each lane moves */
     bool writes, adds;
+    bool increments; /* it adds 1 to a 32-bit integer, and the old value is not used */
 } warp_request;
 
 /* Doubles, since sampled counts are scaled. They are exact up to 2^53. */
@@ -38,6 +39,7 @@ static inline u64 bank_row(const architecture *rules, const bank_rule *rule, u64
 
 /* Whether lanes conflict even where they have the same address. */
 static inline bool lanes_take_turns(const architecture *rules, const warp_request *request) {
+    if (request->increments && rules->increments_merge) return false;
     return request->adds || (request->writes && rules->writes_take_turns);
 }
 

@@ -33,6 +33,7 @@ static lw_status add_site(const simulated_code *code, site_key key, observation 
                             1U << key.log2_bytes,
                             segment->is_dependent,
                             .float_bytes = segment->adds_floats ? 1U << key.log2_bytes : 0,
+                            .is_increment = key.is_shared && segment->is_increment,
                             .argument = key.kind == ACCESS_READ ? segment->read_argument
                                                                 : segment->written_argument,
                             .line = segment->line,

@@ -40,6 +40,7 @@ typedef struct {
     uint32_t widest_bytes; /* that it can move at once; 0 if only its addresses limit that */
     bool is_dependent;     /* its address comes from another read */
     bool adds_floats;      /* it is an atomic exchange, in a loop that makes a sum of floats */
+    bool is_increment;     /* it adds 1 to a 32-bit integer, and the old value is not used */
     /* 1 more than the argument through which it reads, and writes; 0 if that is not known. */
     uint32_t read_argument, written_argument;
 } code_segment;

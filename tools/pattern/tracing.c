@@ -12,6 +12,13 @@ typedef struct {
     trace_event event;
 } warp_cutter;
 
+static bool is_increment(const pattern *p, const pattern_access *access, const element_type *type) {
+    if (access->kind != ACCESS_ADD || access->atomic != NODE_ADD) return false;
+    const pattern_node *added = &p->nodes[p->statements[access->statement].value];
+    return type->kind != SCALAR_FLOAT && element_bytes(type) == sizeof(u32) &&
+           added->kind == NODE_NUMBER && added->value == 1;
+}
+
 static void visit_warp(const workload *w, const slice_access *a, u32 first, warp_cutter *c) {
     const pattern_access *access = &w->pattern.accesses[a->access];
     const array_shape *array = &w->arrays[access->array];
@@ -22,6 +29,7 @@ static void visit_warp(const workload *w, const slice_access *a, u32 first, warp
     request->bytes = element_piece_bytes(&field->type);
     request->writes = access->kind != ACCESS_READ;
     request->adds = access->kind == ACCESS_ADD;
+    request->increments = is_increment(&w->pattern, access, &field->type);
     request->active = 0;
     event->lanes_skipped = 0;
     for (u32 lane = 0; lane < lanes; lane++) {

@@ -51,6 +51,7 @@ typedef struct {
     X(extra_pass_at_16_bytes)                                                                      \
     X(pairs_merge)            /* wide reads take half the passes where lanes agree in pairs */     \
     X(writes_take_turns)      /* lanes that write to one address conflict, as those that add do */ \
+    X(increments_merge)       /* lanes that only add 1 to one 32-bit word do not */                \
     X(texture_texels) X(texture_width) X(texture_height) X(pitched_width) X(pitched_height)        \
     X(texture_side)           /* of a 3D texture */                                                \
     X(constant_bytes)

@@ -79,6 +79,17 @@ static void add_copy(ptx_kernel *k, const statement *s) {
                (ptx_access){ACCESS_STORE, bytes});
 }
 
+/* These are the spellings that ptxas turns into one count for the warp. */
+static bool is_increment(const ptx_kernel *k, const statement *s) {
+    const bool has_result = is_opcode(s, "atom");
+    const operand *value = operand_at(s, has_result + 1);
+    if (space_named(s->modifiers) != IN_SHARED || !has_modifier(s, ".u32") || !is_number(value) ||
+        (has_result && k->values[base_of(operand_at(s, 0)).value].is_used))
+        return false;
+    return has_modifier(s, ".add") ? value->constant == 1
+                                   : has_modifier(s, ".inc") && (u32)value->constant == UINT32_MAX;
+}
+
 static void add_accesses(ptx_kernel *k, const statement *s) {
     if (is_opcode(s, "cp") && has_modifier(s, ".ca .cg")) add_copy(k, s);
     if (!is_opcode(s, "ld ldu ldmatrix st stmatrix atom red")) return;
@@ -88,7 +99,8 @@ static void add_accesses(ptx_kernel *k, const statement *s) {
                          : has_result             ? ACCESS_READ
                                                   : ACCESS_STORE,
                          type_bits(s->modifiers) / 8 * vector_length(s->modifiers),
-                         .is_read_only = has_modifier(s, ".nc")};
+                         .is_read_only = has_modifier(s, ".nc"),
+                         .is_increment = is_increment(k, s)};
     if (is_opcode(s, "ld ldu st")) site.data = operand_at(s, !has_result);
     if (is_opcode(s, "ldmatrix stmatrix")) { /* A lane gives the address of one row. */
         const u32 matrices = has_modifier(s, ".x4") ? 4 : has_modifier(s, ".x2") ? 2 : 1;

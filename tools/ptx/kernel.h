@@ -73,6 +73,7 @@ typedef struct {
     const ptx_symbol *origin; /* the variable whose address it is worked out from, if only one */
     bool has_several_origins;
     bool is_loaded;              /* it depends on what a read gave */
+    bool is_used;                /* some instruction reads it */
     u32 definitions;             /* how many statements set it */
     const statement *definition; /* the last of them */
 } value_facts;

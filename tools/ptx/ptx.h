@@ -14,6 +14,7 @@ typedef struct {
     const char *file;  /* NULL without line information; inlining is treated as in cubin_lines.h */
     u32 line, column;
     const char *shared_symbol; /* the shared array that its address comes from; NULL if unknown */
+    bool is_increment;         /* as in observed_site */
 } ptx_access;
 
 typedef struct {

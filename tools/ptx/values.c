@@ -84,6 +84,9 @@ void follow_values(ptx_kernel *k) {
     k->values = arena_allocate(k->memory, k->value_count, sizeof *k->values);
     EACH(s, k->statements) {
         const operand *destination = destination_of(s);
+        EACH(o, s->operands)
+            EACH(name, o->names)
+                k->values[name->value].is_used |= o != destination;
         if (!destination) continue;
         EACH(name, destination->names)
             if (name->value) {

@@ -90,7 +90,7 @@ static bool are_one_site(const observed_launch *launch, size_t i, size_t j) {
     const observed_site *a = &launch->seen.sites[i], *b = &launch->seen.sites[j];
     return a->line == b->line && (!a->line || a->file == b->file) &&
            launch->array_of_site[i] == launch->array_of_site[j] && a->kind == b->kind &&
-           a->bytes == b->bytes;
+           a->bytes == b->bytes && a->is_increment == b->is_increment;
 }
 
 /* By file and line; on one line, loads come before the store that needs them. */
@@ -124,7 +124,8 @@ static void add_sites(builder *b) {
                                   b->launch->array_of_site[order[i]],
                                   site->kind,
                                   site->bytes,
-                                  .is_dependent = merged->is_dependent || site->is_dependent};
+                                  .is_dependent = merged->is_dependent || site->is_dependent,
+                                  .is_increment = site->is_increment};
     }
 }
 

@@ -56,7 +56,7 @@ typedef struct {
     u32 array;
     access_kind kind;
     u32 bytes;
-    bool is_scattered, is_dependent, is_repeated;
+    bool is_scattered, is_dependent, is_repeated, is_increment;
 } recorded_site;
 
 /* Their sites are the recording's, and their addresses count from their array's start. */

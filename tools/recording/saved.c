@@ -36,7 +36,8 @@ static const record_type site_type =
                 FIELD(recorded_site, array),
                 FIELD(recorded_site, kind, NAMED_BY(instruction_kind_names), .presence = REQUIRED),
                 FIELD(recorded_site, bytes), FIELD(recorded_site, is_scattered),
-                FIELD(recorded_site, is_dependent), FIELD(recorded_site, is_repeated));
+                FIELD(recorded_site, is_dependent), FIELD(recorded_site, is_repeated),
+                FIELD(recorded_site, is_increment));
 
 static const record_type recording_type =
     RECORD_TYPE(recording, INLINE_FIELD(recording, kernel, .record = &kernel_summary_type),

@@ -31,7 +31,8 @@ static void visit_request(const walker *w, const observed_request *any,
             .request = {.lanes = w->lanes,
                         .bytes = piece,
                         .writes = site->kind != ACCESS_READ,
-                        .adds = site->kind == ACCESS_ADD}};
+                        .adds = site->kind == ACCESS_ADD,
+                        .increments = site->is_increment}};
         if ((u64)event.warp * w->lanes >= trace_block_threads(w->trace)) break;
         for (u32 lane = 0; lane < w->lanes; lane++) {
             const observed_request *half = first + lane < RECORDED_LANES ? lower : upper;

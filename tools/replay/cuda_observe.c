@@ -3,6 +3,7 @@
  * first. */
 #include "binary/cubin_lines.h"
 #include "binary/demangle.h"
+#include "binary/machine_code.h"
 #include "replay/cuda_observer.h"
 
 #include <stdio.h>
@@ -25,8 +26,11 @@ static lw_status place_machine_code(const replay *r, const built_kernel *built, 
     cubin_lines *lines = NULL;
     u64 start;
     TRY(sanitizer_code_start(r, built, &start));
-    for (observed_site *site = o->sites; site < o->sites + o->site_count; site++)
+    for (observed_site *site = o->sites; site < o->sites + o->site_count; site++) {
         site->instruction -= start;
+        site->is_increment = site->kind == ACCESS_ADD &&
+                             cubin_increments_at(cubin, r->kernel->symbol, site->instruction);
+    }
     if (cubin_lines_open(cubin, &lines) != LW_OK) return LW_OK; /* the counts stand without lines */
     const source_line first = cubin_line_at(lines, r->kernel->symbol, 0);
     set_place(o, first.file, first.line, &o->first_line_file, &o->first_line);
@@ -61,7 +65,7 @@ static void place_ptx(const ptx_facts *facts, observation *o) {
                          ? demangle(access->shared_symbol)
                          : NULL;
         const char *scope_end = name ? strrchr(name, ':') : NULL;
-        site->is_read_only = access->is_read_only;
+        site->is_read_only = access->is_read_only, site->is_increment = access->is_increment;
         site->is_dependent = access->is_dependent, site->float_bytes = access->float_bytes,
         site->column = access->column;
         set_place(o, access->file, access->line, &site->file, &site->line);

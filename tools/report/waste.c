@@ -186,7 +186,8 @@ static finding finding_of(arena *memory, const explanation *e, int number) {
             show_count((u64)c->wavefronts).text);
         say(&parts, "%s", "");
         say_remedies(&parts, &e->trace->arrays[array], &e->remedies[array]);
-        if (e->trace->sites[number].kind == ACCESS_ADD && !e->remedies[array].padding.row_length)
+        if (e->trace->sites[number].kind == ACCESS_ADD && a->takes_turns &&
+            !e->remedies[array].padding.row_length)
             say_more(&parts,
                      " Lanes that add to one word take turns, so sum them within the warp first.");
     } else if (a->path == PATH_CONSTANT) {

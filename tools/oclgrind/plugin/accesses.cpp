@@ -82,6 +82,17 @@ static bool adds_floats(const Instruction &access) {
     return (cast ? cast->getSrcTy() : stored->getType())->isFloatingPointTy();
 }
 
+static bool is_increment(const Instruction &access) {
+    const auto *call = dyn_cast<CallInst>(&access);
+    if (!call || !call->getCalledFunction() || !call->use_empty() ||
+        !call->getType()->isIntegerTy(32))
+        return false;
+    const StringRef name = call->getCalledFunction()->getName();
+    if (!name.contains("atom")) return false;
+    const auto *added = dyn_cast<ConstantInt>(call->getArgOperand(call->arg_size() - 1));
+    return name.contains("_inc") || (name.contains("_add") && added && added->isOne());
+}
+
 code_segment describe_access(Instruction &access, uint32_t steps, uint32_t alignment) {
     /* A line in a header says less than the line that called it. */
     const DISubprogram *kernel = access.getFunction()->getSubprogram();
@@ -95,6 +106,7 @@ code_segment describe_access(Instruction &access, uint32_t steps, uint32_t align
             alignment,
             address_comes_from_memory(access),
             adds_floats(access),
+            is_increment(access),
             argument_behind(access, false),
             argument_behind(access, true)};
 }
