@@ -208,6 +208,17 @@ START_TEST(increments_are_the_same_in_machine_code_and_ptx) {
     }
 }
 
+static const char *const with_tensors[] = {"-cubin -arch=sm_90", "-cubin -arch=sm_100"};
+
+START_TEST(copies_of_tensors_are_found_in_machine_code) {
+    static const char *const kernels[] = {"load",   "load_image", "store",
+                                          "reduce", "prefetch",   "absent"};
+    SKIP_WITHOUT_TOOLKIT();
+    const cuda_image cubin = compiled(with_tensors[_i], "tensors.cu");
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        ck_assert_int_eq(cubin_copies_tensors(cubin, kernels[i]), i < 4);
+}
+
 void cuda_images_suite(TCase *tests) {
     ADD_FOR_EACH(names_lose_their_parameters, names);
     ADD_FOR_EACH(code_is_what_the_driver_would_pick, choices);
@@ -216,5 +227,6 @@ void cuda_images_suite(TCase *tests) {
     ADD_FOR_EACH(instructions_have_the_users_lines, with_lines);
     ADD(a_cubin_without_lines_knows_none);
     ADD_FOR_EACH(increments_are_the_same_in_machine_code_and_ptx, incrementing);
+    ADD_FOR_EACH(copies_of_tensors_are_found_in_machine_code, with_tensors);
     ADD_FOR_EACH(a_cubins_ptx_gets_its_lines_back, with_lines);
 }

@@ -47,13 +47,12 @@ START_TEST(accesses_are_found_however_they_are_written) {
 
 static const struct {
     const char *symbol, *unseen;
-    bool has_barriers, has_warp_operations, has_unseen_writes, reads_textures, copies_in_bulk;
-} kinds[] = {
-    {"unused"},
-    {"awkward", NULL, true, true},
-    {"textured", "texture reads", .reads_textures = true},
-    {"bulky", "bulk copies (TMA)", true, .has_unseen_writes = true, .copies_in_bulk = true},
-    {"indirect", "calls through pointers", .has_unseen_writes = true}};
+    bool has_barriers, has_warp_operations, has_unseen_writes, reads_textures;
+} kinds[] = {{"unused"},
+             {"awkward", NULL, true, true},
+             {"textured", "texture reads", .reads_textures = true},
+             {"bulky", "bulk copies (TMA)", true, .has_unseen_writes = true},
+             {"indirect", "calls through pointers", .has_unseen_writes = true}};
 
 START_TEST(traits_belong_to_one_kernel) {
     ptx_kernel *kernel = by_hand(kinds[_i].symbol);
@@ -63,7 +62,6 @@ START_TEST(traits_belong_to_one_kernel) {
     ck_assert_int_eq(facts->traits.has_warp_operations, kinds[_i].has_warp_operations);
     ck_assert_int_eq(facts->traits.has_unseen_writes, kinds[_i].has_unseen_writes);
     ck_assert_int_eq(facts->reads_textures, kinds[_i].reads_textures);
-    ck_assert_int_eq(facts->copies_in_bulk, kinds[_i].copies_in_bulk);
     ptx_kernel_close(kernel);
 }
 

@@ -145,7 +145,6 @@ static void note_traits(ptx_kernel *k, const statement *s) {
                        is_opcode(s, "mapa getctarank clusterlaunchcontrol");
     k->hides_addresses |= uses_barrier_in_memory || is_opcode(s, "mapa");
     k->facts.reads_textures |= is_opcode(s, "tex tld4");
-    k->facts.copies_in_bulk |= is_opcode(s, "cp") && has_modifier(s, ".bulk");
     EACH(o, s->operands)
         EACH(name, o->names)
             note_name(k, *name);

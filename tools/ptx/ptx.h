@@ -23,7 +23,7 @@ typedef struct {
     const char *file; /* where the kernel starts */
     u32 line;
     code_traits traits;
-    bool reads_textures, copies_in_bulk;
+    bool reads_textures;
     bool is_debug_build; /* with -G. Its copies are optimised, so their times do not compare */
     const char *unseen;  /* what it does to memory that the accesses leave out, in words; or NULL */
 } ptx_facts;

@@ -51,6 +51,10 @@ static lw_status observe_machine_code(replay *r, const void *patches, void *stat
     lw_status status = sanitizer_load(r, patches, state, &built, &cubin, &cubin_bytes);
     if (status == LW_OK) status = observer_run(r, built, state, options, o);
     if (status == LW_OK) status = place_machine_code(r, built, (cuda_image){cubin, cubin_bytes}, o);
+    /* The Sanitizer library reports no such copy. */
+    if (!*o->caveat && device_about(r->device)->ptx_level >= 90 &&
+        cubin_copies_tensors((cuda_image){cubin, cubin_bytes}, r->kernel->symbol))
+        snprintf(o->caveat, sizeof o->caveat, "bulk copies (TMA)");
     free(cubin);
     return status;
 }
@@ -95,8 +99,7 @@ static lw_status observe_with(replay *r, bool uses_sanitizer, observe_options op
     TRY(cuda_make_room(r));
     const lw_status has_ptx = cuda_find_ptx(r);
     if (!uses_sanitizer) TRY(has_ptx);
-    const ptx_facts *facts = has_ptx == LW_OK ? ptx_kernel_facts(native_of(r)->ptx) : NULL;
-    if (facts && facts->reads_textures)
+    if (has_ptx == LW_OK && ptx_kernel_facts(native_of(r)->ptx)->reads_textures)
         return FAIL(LW_ERROR_INPUT, "it reads a texture or a surface, and those are not captured");
     if (!(o->files = calloc(MOST_SOURCE_FILES, sizeof *o->files))) return FAIL_NO_MEMORY();
     TRY(observer_allocate(r, &state));
@@ -104,9 +107,6 @@ static lw_status observe_with(replay *r, bool uses_sanitizer, observe_options op
     if (status == LW_OK)
         status = uses_sanitizer ? observe_machine_code(r, observer.bytes, state, options, o)
                                 : observe_ptx(r, observer.bytes, state, options, o);
-    /* CUDA 13.0's Sanitizer library does not report the copies of a tensor's tiles. */
-    if (facts && facts->copies_in_bulk && !*o->caveat)
-        snprintf(o->caveat, sizeof o->caveat, "%s", facts->unseen);
     free(observer.bytes);
     lw_free(r->device, state);
     return status;

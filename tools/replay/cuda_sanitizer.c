@@ -51,8 +51,6 @@ static const struct {
     {"lanewise_unseen", 36}, /* or within it */
     {"lanewise_unseen", 37}, /* a bulk reduction from shared memory */
     {"lanewise_unseen", 38}, /* or within it */
-    {"lanewise_unseen", 43}, /* a bulk load of a tensor's tile */
-    {"lanewise_unseen", 44}, /* or a store */
 };
 
 static sanitizer_functions sanitizer;
