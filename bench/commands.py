@@ -69,6 +69,7 @@ def run(words: list[str], folder: Path, cache: str) -> tuple[float, str]:
 
 def main() -> None:
     command, device = str(Path(sys.argv[1]).resolve()), [*sys.argv[2:], "gpu"][0]
+    os.environ["PYTHONPATH"] = str(Path(command).with_name("python"))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_inputs(folder)
