@@ -40,6 +40,8 @@ static const struct {
     {{GATHER, SIZES(28, 22)}, LW_DIRECT},
     {{GATHER, SIZES(26, 26), .width = 4}, LW_SHARED_WINDOWS},
     {{SCATTER(LW_ADD), SIZES(28, 28)}, LW_SHARED_WINDOWS},
+    {{SCATTER(LW_ADD), .count = 60000000, .table_length = 5000000, .width = 3}, LW_SHARED_WINDOWS},
+    {{SCATTER(LW_ADD), .count = 60000000, .table_length = 25000000, .width = 4}, LW_SHARED_WINDOWS},
     {{SCATTER(LW_ADD), SIZES(20, 28)}, LW_DIRECT},
     {{SCATTER(LW_ADD), SIZES(10, 10)}, LW_DIRECT},
     {{SCATTER(LW_ADD), SIZES(28, 8)}, LW_PRIVATE_COPIES},

@@ -58,9 +58,9 @@ static double summing_step(const schedule *s) {
     return is_atomic ? s->tuning->costs.atomic_step : s->tuning->costs.summing_step;
 }
 
-/* About half of a gather's steps order the index, and half move each of its cells. */
-static double gather_steps(const schedule *s) {
-    return (1 + row_cells(s)) / 2.0;
+/* About half of an index's steps are taken once, and half by each lane of its row. */
+static double row_steps(const schedule *s) {
+    return (1 + row_lanes(s)) / 2.0;
 }
 
 static double shared_windows_cost(const schedule *s) {
@@ -70,14 +70,14 @@ static double shared_windows_cost(const schedule *s) {
         launches_cost(s, costs->shared_launches) + s->binned.windows * parts * costs->window_task;
     if (!s->reduce)
         return starting +
-               passes_cost(s, costs->gather_step * gather_steps(s) * idle_threads_factor(s)) +
+               passes_cost(s, costs->gather_step * row_steps(s) * idle_threads_factor(s)) +
                table_span_bytes(s) * costs->gather_byte;
     const double count = (double)s->piece;
     const double exact = schedule_reduces(s, REDUCES_EXACTLY);
     /* A small table has few windows, and blocks take no less than a window's worth of indices. */
     const double uneven =
         imbalance(count, count / (s->binned.windows * parts), (double)resident_blocks(s));
-    const double summing = count * row_lanes(s) * (summing_step(s) + exact * costs->exact_step) *
+    const double summing = count * row_steps(s) * (summing_step(s) + exact * costs->exact_step) *
                            idle_threads_factor(s) * (1 + costs->uneven_share * (uneven - 1));
     return starting + launches_cost(s, exact * costs->exact_launches) +
            passes_cost(s, costs->scatter_step) + summing +
