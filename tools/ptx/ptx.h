@@ -11,10 +11,10 @@ typedef struct {
     u32 bytes, float_bytes; /* as in observed_site */
     bool is_dependent;
     bool is_read_only; /* it is such a load already, so LOAD_READ_ONLY leaves it as it is */
+    bool is_increment; /* as in observed_site */
     const char *file;  /* NULL without line information; inlining is treated as in cubin_lines.h */
     u32 line, column;
     const char *shared_symbol; /* the shared array that its address comes from; NULL if unknown */
-    bool is_increment;         /* as in observed_site */
 } ptx_access;
 
 typedef struct {
