@@ -194,6 +194,39 @@ START_TEST(the_locality_sample_votes_for_the_better_way) {
     }
 }
 
+/* Their cells have no atomics, so the direct way collects a partial sum for each. */
+static const scenario narrow_cells[] = {
+    {SCATTER(LW_ADD), .type = LW_FLOAT16},
+    {SCATTER(LW_ADD), .type = LW_FLOAT16, .planned = true},
+    {SCATTER(LW_ADD), .type = LW_BFLOAT16, .one_value = true, .table_as = EVERY_OTHER},
+    {SCATTER(LW_MAX), .type = LW_INT8},
+    {SCATTER(LW_ADD), .type = LW_INT16, .workspace_bytes = 200000},
+};
+
+START_TEST(sorted_indices_go_direct_to_narrow_cells_too) {
+    scenario s = narrow_cells[_i];
+    s.count = 100000, s.table_length = 12000, s.shape = SMALL_BLOCKS, s.law = SORTED;
+    ck_assert_int_eq(check_scenario(s).strategy, LW_DIRECT);
+    s.bad_at = 90001;
+    check_scenario(s);
+    s.bad_at = 0, s.law = UNIFORM;
+    ck_assert_int_ne(check_scenario(s).strategy, LW_DIRECT);
+}
+
+/* On an H100, 2e8 sorted halves took 7 times as long in windows where 31 met in each cell. With
+ * one for each cell, the two ways are about level. */
+START_TEST(narrow_cells_are_sampled_only_with_an_index_for_each) {
+    const device_info info = described_gpu(90);
+    const access_tuning tuning = tuning_for(&info);
+    for (int bits = 23; bits <= 28; bits++) {
+        const operation op =
+            operation_for((scenario){SCATTER(LW_ADD), .type = LW_FLOAT16, SIZES(27, bits)});
+        const schedule s = schedule_for(&tuning, &op);
+        ck_assert_int_eq(s.strategy->id, LW_SHARED_WINDOWS);
+        ck_assert_int_eq(s.binned.is_sampled, bits <= 27);
+    }
+}
+
 START_TEST(ordered_tiles_leave_skewed_or_sorted_indices_to_the_direct_kernel) {
     /* Only the direct kernel's reads are dear, and binning has too many launches. */
     access_costs costs = use_shape(SMALL_BLOCKS)->costs;
@@ -216,10 +249,13 @@ START_TEST(a_cpu_bins_float_sums_however_close_their_indices) {
     info.is_gpu = false, info.can.serial_blocks = true, info.limits.compute_units = 2;
     const access_tuning tuning = tuning_for(&info);
     const operation op = operation_for((scenario){SCATTER(LW_ADD), .width = 3, SIZES(24, 21)});
-    const schedule s = schedule_for(&tuning, &op);
-    ck_assert_ptr_nonnull(s.strategy->list_ordering);
-    ck_assert_int_ne(s.strategy->id, LW_GROUPED);
-    ck_assert(!s.binned.is_sampled);
+    for (int may_plan = 0; may_plan < 2; may_plan++) {
+        const choice_terms terms = {usual_workspace_limit(&tuning, &op), .may_plan = may_plan};
+        schedule s;
+        assert_ok(choose_schedule(&tuning, &op, terms, &s));
+        ck_assert_ptr_nonnull(s.strategy->went_direct);
+        ck_assert(!s.binned.is_sampled);
+    }
 }
 
 START_TEST(binning_takes_no_sample_that_could_not_repay_itself) {
@@ -244,4 +280,6 @@ void choice_suite(TCase *tests) {
     ADD(a_cpu_bins_float_sums_however_close_their_indices);
     ADD(the_stated_workspace_is_enough);
     ADD_FOR_EACH(the_locality_sample_votes_for_the_better_way, votes);
+    ADD_FOR_EACH(sorted_indices_go_direct_to_narrow_cells_too, narrow_cells);
+    ADD(narrow_cells_are_sampled_only_with_an_index_for_each);
 }

@@ -21,6 +21,7 @@ static const scenario small[] = {
     {SCATTER(LW_ADD), .strategy = LW_SHARED_WINDOWS, .deterministic = true, .law = ZIPF},
     {SCATTER(LW_ADD), .strategy = LW_SHARED_WINDOWS, .type = LW_FLOAT16, .law = PADDED},
     {SCATTER(LW_ADD), .strategy = LW_DIRECT, .type = LW_FLOAT16},
+    {SCATTER(LW_ADD), .type = LW_FLOAT16, .law = SORTED, .count = 9500},
     {SCATTER(LW_ADD), .strategy = LW_GROUPED, .deterministic = true, .width = 2, .law = PADDED},
     {SCATTER(LW_ADD), .strategy = LW_GROUPED, .type = LW_BFLOAT16, .width = 8, .law = ZIPF},
     {SCATTER(LW_MIN), .strategy = LW_CACHE_WINDOWS, .type = LW_INT8},

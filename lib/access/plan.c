@@ -120,8 +120,10 @@ static lw_status run_planned(lw_plan *plan, const operation *op) {
         status = access_queue(plan->device, state, &call, order ? order->memory : NULL);
         if (status != LW_ERROR_MEMORY) return status;
     }
-    const u32 binning = 1U << LW_SHARED_WINDOWS | 1U << LW_CACHE_WINDOWS;
-    return access_run(plan->device, state, op, order && !order->memory ? binning : 0);
+    /* The costs assume uniform indices, so they could still favour a sort over the direct kernel.
+     */
+    const u32 sorting = 1U << LW_SHARED_WINDOWS | 1U << LW_CACHE_WINDOWS | 1U << LW_GROUPED;
+    return access_run(plan->device, state, op, order && !order->memory ? sorting : 0);
 }
 
 static lw_status serve(lw_plan *plan, lw_call call, lw_op requested, const lw_array *table,

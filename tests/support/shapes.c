@@ -23,7 +23,8 @@ static void shrink(access_tuning *t, block_shape shape) {
     t->cache_bytes = t->cache_window_bytes = 4 * KIB;
     /* So that the choice falls on binning, and its locality sample runs. */
     t->costs.read_hit = t->costs.read_miss = 1e9, t->costs.inner_cache_bytes = 0;
-    t->costs.floats = t->costs.integers = t->costs.stores = (write_costs){1e9, 1e9, 0};
+    t->costs.floats = t->costs.integers = t->costs.stores = (write_costs){1, 1e9, 0};
+    t->costs.cache_bytes = 1, t->costs.partial_cell = 0;
     t->costs.sort_step = t->costs.private_step = t->costs.ordering_step = 1e10;
     t->costs.launch = 0;
     t->is_measured = true;

@@ -18,9 +18,15 @@ bool has_direct_rival(const schedule *s) {
     return s->op->options.strategy == LW_AUTOMATIC && schedule_is_in_place(s);
 }
 
-/* A scatter queues one more kernel for the direct way, to check its indices. */
+/* The direct way must not change a cell before it has seen every index. */
+static bool checks_before_going_direct(const schedule *s) {
+    return s->reduce && schedule_is_in_place(s);
+}
+
+/* A plan samples only once. */
 double binned_sample_cost(const schedule *s) {
-    return s->is_planned ? 0 : launches_cost(s, s->tuning->costs.sample_launches + !!s->reduce);
+    const double launches = s->tuning->costs.sample_launches + checks_before_going_direct(s);
+    return s->is_planned ? 0 : launches_cost(s, launches);
 }
 
 static double cost(const schedule *s) {
@@ -29,18 +35,32 @@ static double cost(const schedule *s) {
            (s->binned.is_sampled ? binned_sample_cost(s) : 0);
 }
 
+/* Where cells cannot be updated in place, the direct way needs a partial sum for each. */
+static u64 direct_way_bytes(const schedule *s) {
+    if (schedule_is_in_place(s)) return 0;
+    return s->binned.staged_at + s->op->table.length * schedule_partial_bytes(s);
+}
+
+/* Clearing and storing those sums outweighs the gain unless there is an index for each cell. */
+static bool may_go_direct(const schedule *s) {
+    if (s->op->options.strategy != LW_AUTOMATIC || schedule_reduces(s, REDUCES_EXACTLY))
+        return false;
+    return schedule_is_in_place(s) || s->twin ||
+           (s->piece >= s->op->table.length && direct_way_bytes(s) <= s->limit);
+}
+
 /* The costs assume uniform indices. A sample tells whether the caches would do better on these. */
 static void plan_sample(schedule *s) {
     const access_costs *costs = &s->tuning->costs;
     binned_arguments *binned = &s->binned;
-    if (!has_direct_rival(s)) return;
+    if (!may_go_direct(s)) return;
     const double binning = binned_cost(s);
-    /* A plan samples only once, and known answers must reach the kernels of the direct way. */
-    const bool is_free = s->twin || s->is_planned;
-    const double most_saved = fmax(binning - direct_least_cost(s), 0);
-    if (!is_free && most_saved < costs->sample_return * binned_sample_cost(s)) return;
+    const double most_saved = binning - direct_least_cost(s);
+    /* Known answers must reach the kernels of the direct way, whatever they save. */
+    if (!s->twin && most_saved < costs->sample_return * binned_sample_cost(s)) return;
     const double gain = 1 - binning / direct_access_cost(s);
     binned->is_sampled = true;
+    if (!s->is_planned) s->workspace_bytes = max_u64(s->workspace_bytes, direct_way_bytes(s));
     binned->votes_needed = s->reduce ? s->tuning->scatter_votes : s->tuning->gather_votes;
     binned->many_repeats =
         (u32)(STRETCH_LENGTH * fmax(gain, costs->least_repeats) / costs->misses_per_repeat);
@@ -83,7 +103,7 @@ static u32 unbinned_span(const schedule *s) {
 }
 
 static bool queues_direct_way(const schedule *s) {
-    return schedule_is_in_place(s) && !s->is_planned;
+    return !schedule_reduces(s, REDUCES_EXACTLY) && !s->is_planned;
 }
 
 static const char *window_file(const schedule *s) {
@@ -162,7 +182,7 @@ static kernel_launch *add_small_blocks(listing *l, const char *name, u64 blocks,
 static void list_direct_way(listing *l) {
     const schedule *s = l->s;
     const u64 count = l->list->call.count;
-    if (s->reduce && !s->op->is_checked)
+    if (checks_before_going_direct(s) && !s->op->is_checked)
         add_small_blocks(l, "check_unbinned", divide_up(count, schedule_span(s)), 2, 0,
                          USES_INDICES);
     add_small_blocks(l, "serve_unbinned", divide_up(count * row_cells(s), unbinned_span(s)),
@@ -175,8 +195,8 @@ void binned_list_sample(const schedule *s, launch_list *list) {
                               l.binned.is_sampled ? SEEN_SLOTS * (u32)sizeof(u32) : 0,
                               USES_INDICES | USES_WORKSPACE | USES_ORDER));
     /* The direct kernels go first. They finish soonest, so waiting for the host would cost them
-     * most. */
-    if (l.binned.is_sampled && queues_direct_way(s)) list_direct_way(&l);
+     * most. One that collects partial sums has to wait until they are cleared. */
+    if (l.binned.is_sampled && queues_direct_way(s) && schedule_is_in_place(s)) list_direct_way(&l);
 }
 
 void binned_list_tiles(const schedule *s, launch_list *list, const char *name, u32 space,
@@ -221,6 +241,7 @@ static void list_serving(const schedule *s, u64 pass, bool is_checked, launch_li
             add_large_blocks(&l, "move_by_rank", l.binned.tiles, move_space(s), USES_DATA);
     }
     if (pools) add_small_blocks(&l, "prepare_sums", UINT32_MAX, 2, 0, USES_DATA | USES_ORDER);
+    if (pools && l.binned.is_sampled) list_direct_way(&l);
     if (windows_are_shared(s))
         add_large_blocks(&l, "serve_windows", UINT32_MAX, l.binned.window_bytes,
                          USES_TABLE | USES_DATA);

@@ -52,7 +52,7 @@ KERNEL_OF(STREAM_THREADS, 1) begin_planned(BINNED_PARAMETERS, BUFFER workspace S
  * that law L1 serves most reads, and ordered tiles would take its room. */
 #define HOT_LINES 4
 #define NEAR_CELLS 64
-#define SECTOR_CELLS (32 / (CELL_BYTES * ROW_CELLS))
+#define SECTOR_CELLS (32 / (IN_PLACE ? CELL_BYTES * ROW_CELLS : SUM_BYTES))
 #define SEEN_BITS 12 /* the rest of a slot tells its unit from others */
 
 /* Returns how often the unit has now been seen. */
@@ -105,7 +105,7 @@ sample_locality(BINNED_PARAMETERS, BUFFER indices, BUFFER workspace,
         TOTALS[i] = 0;
 #endif
     reset_control(workspace);
-    if (!IN_PLACE || !binned.is_sampled) return;
+    if (EXACT || !binned.is_sampled) return;
 
     LOCAL u32 *slots = (LOCAL u32 *)SPACE;
     for (u32 i = thread_id(); i < SEEN_SLOTS; i += THREADS)

@@ -2,10 +2,16 @@
 
 #define POOL \
     partials_in(workspace + binned.partials_at, (u64)binned.most_pooled * binned.window_length)
+/* The direct way has a sum for every cell, in the workspace that binning would have used. */
+#define ALL_SUMS partials_in(workspace + binned.staged_at, call.table_length)
 
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 prepare_sums(BINNED_PARAMETERS, BUFFER data, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
     await_last_kernel();
+    if (!EXACT && GOES_DIRECT) {
+        FOR_EACH_ELEMENT(i, call.table_length) clear_partial(ALL_SUMS, i);
+        return;
+    }
     FOR_EACH_ELEMENT(i, (u64)POOLED_COUNT * binned.window_length) clear_partial(POOL, i);
 #if EXACT && IN_SHARED
     /* The range of the values' scales tells how many limbs a sum in shared memory needs. */
@@ -34,6 +40,10 @@ KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 store_pooled(BINNED_PARAMETERS, BUFFER table, BUFFER workspace, BUFFER order SCRATCH_PARAMETER) {
     await_last_kernel();
     if (HAS_FAILED) return;
+    if (!EXACT && GOES_DIRECT) {
+        FOR_EACH_ELEMENT(i, call.table_length) store_partial(ALL_SUMS, i, cell_at(call, table, i));
+        return;
+    }
     FOR_EACH_ELEMENT(i, (u64)POOLED_COUNT * binned.window_length) {
         const row_place place = place_of(i, binned.window_length);
         const u64 key = (u64)POOLED_WINDOWS[place.row] * binned.window_length + place.column;

@@ -96,11 +96,11 @@ double direct_access_cost(const schedule *s) {
 
 double direct_least_cost(const schedule *s) {
     const access_costs *costs = &s->tuning->costs;
+    double each = costs->read_near;
     /* With no warp to combine them, updates cost an atomic each, however close they are. */
     if (s->reduce && s->tuning->lanes == 1)
-        return pass_cost(
-            s, direct_update_cost(s, array_row_bytes(&s->op->table), costs->inner_cache_bytes));
-    return pass_cost(s, costs->read_near);
+        each = direct_update_cost(s, array_row_bytes(&s->op->table), costs->inner_cache_bytes);
+    return pass_cost(s, each) + (schedule_is_in_place(s) ? 0 : partials_cost(s, all_sums(s)));
 }
 
 static bool checks_itself(const schedule *s) {

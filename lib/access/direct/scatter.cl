@@ -27,21 +27,14 @@ scatter_directly(CALL_PARAMETERS, const direct_arguments direct, BUFFER table, B
 
 #else
 
-/* Into partial sums. It leaves out the cells beyond their stretch, for other passes. */
+/* Into partial sums. Other passes serve the other stretches of the table. */
 KERNEL_OF(STREAM_THREADS, STREAM_RESIDENT)
 sum_directly(CALL_PARAMETERS, const partials_arguments stretch, BUFFER indices, BUFFER data,
              BUFFER workspace SCRATCH_PARAMETER) {
     DECLARE_WARP(warp);
     await_last_kernel();
     FOR_EACH_CHUNK(first, call.count * SUMS_PER_ROW) {
-        table_key keys[BATCH];
-        sum values[BATCH];
-        if (load_updates(warp, call, indices, data, first, keys, values))
-            report_bad_chunk(call, errors, indices, first);
-        UNROLLED
-        for (u32 k = 0; k < BATCH; k++)
-            if (keys[k] != NO_KEY && keys[k] - stretch.first < stretch.length)
-                add_to_partial(PARTIALS, keys[k] - stretch.first, values[k]);
+        sum_chunk(warp, call, errors, stretch, indices, data, workspace, first);
     }
 }
 

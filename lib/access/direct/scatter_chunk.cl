@@ -41,4 +41,18 @@ DEVICE void scatter_chunk(warp_handle warp, const call_arguments call, BUFFER ta
     for (u32 k = 0; k < BATCH; k++)
         if (keys[k] != NO_KEY) update_cell(cell_at(call, table, keys[k]), values[k]);
 }
+#else
+/* Checks the indices on the way. It leaves out the cells beyond the stretch of partial sums. */
+DEVICE void sum_chunk(warp_handle warp, CALL_PARAMETERS, const partials_arguments stretch,
+                      BUFFER indices, BUFFER data, BUFFER workspace, u64 first) {
+    const partial_sums partials = partials_in(workspace + stretch.sums_at, stretch.length);
+    table_key keys[BATCH];
+    sum values[BATCH];
+    if (load_updates(warp, call, indices, data, first, keys, values))
+        report_bad_chunk(call, errors, indices, first);
+    UNROLLED
+    for (u32 k = 0; k < BATCH; k++)
+        if (keys[k] != NO_KEY && keys[k] - stretch.first < stretch.length)
+            add_to_partial(partials, keys[k] - stretch.first, values[k]);
+}
 #endif
