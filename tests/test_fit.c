@@ -111,6 +111,13 @@ START_TEST(a_recorded_fit_chooses_well_on_calls_that_it_did_not_time) {
     timing_list_free(&timed), timing_list_free(&drawn);
 }
 
+/* NVIDIA's OpenCL gives a block a fifth of the shared memory, so there are many more windows. */
+START_TEST(built_in_costs_allow_for_several_blocks_on_a_unit) {
+    timing_list drawn = recorded("h100-opencl", "drawn");
+    ck_assert_double_gt(good_share(&drawn, NULL), 0.88);
+    timing_list_free(&drawn);
+}
+
 /* Calls from the drawn file, whose best strategy leads the next by over a quarter. */
 static const struct {
     sized_call call;
@@ -219,6 +226,7 @@ void fit_suite(TCase *tests) {
     ADD(least_squares_follows_rosenbrocks_valley);
     ADD_FOR_EACH(a_fit_finds_a_made_up_cards_choices_and_its_cache, seeds);
     ADD_FOR_EACH(a_recorded_fit_chooses_well_on_calls_that_it_did_not_time, benchmarked);
+    ADD(built_in_costs_allow_for_several_blocks_on_a_unit);
     ADD_FOR_EACH(a_fit_through_opencl_takes_the_clearly_fastest_strategy, clear_cases);
     ADD_FOR_EACH(each_half_of_a_recorded_fit_chooses_well_on_the_other, only_fitted);
     ADD(scattered_timings_are_refused);

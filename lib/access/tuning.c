@@ -203,6 +203,8 @@ static void describe_gpu(const device_info *info, access_tuning *tuning) {
     tuning->resident = limits->shared_bytes_per_unit > 0
                            ? (u32)max_u64((u64)limits->shared_bytes_per_unit / shared, 1)
                            : tuning->stream_resident;
+    /* Blocks that share a unit start their windows at the same time. */
+    tuning->costs.window_task /= tuning->resident;
     tuning->shared_bytes = (u32)shared;
     tuning->loading_bytes = (u32)(shared > 200 * KIB ? shared - 32 * KIB : shared);
     /* An H100's L2 has two halves, and each keeps its own copy of what it reads, so about half of
