@@ -19,11 +19,11 @@ typedef struct {
     u64 instruction; /* its offset in machine code, or its number in the PTX or the source */
     memory_space space;
     access_kind kind;
-    u32 bytes;         /* that a lane moves */
-    bool is_dependent; /* its address is known to come from another read */
-    bool is_read_only; /* it is known to take that path */
-    u32 float_bytes;   /* of the floats that an atomic update adds; else 0 */
-    bool is_increment; /* it adds 1 to a word of shared memory, and the old value is not used */
+    u32 bytes;              /* that a lane moves */
+    bool is_dependent;      /* its address is known to come from another read */
+    bool is_read_only;      /* it is known to take that path */
+    bool is_increment;      /* it adds 1 to a word of shared memory; the old value is not used */
+    u32 float_bytes;        /* of the floats that an atomic update adds; else 0 */
     u32 file, line, column; /* the file is a place in `files`; the line is 0 if it is not known */
     u64 lowest, highest;    /* of the addresses that its lanes had, in the blocks that were seen */
     u32 argument; /* 1 more than the position of the one that its addresses count from; 0 if not
