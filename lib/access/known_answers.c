@@ -103,9 +103,7 @@ static lw_status run_case(sample_run *t, const schedule *model, size_t number, b
 }
 
 static bool applies(const schedule *model, size_t number) {
-    bool has_direct_way = model->strategy->went_direct &&
-                          !schedule_reduces(model, REDUCES_EXACTLY) && !model->is_planned;
-    return (has_direct_way || !cases[number].votes_direct) &&
+    return (schedule_has_direct_way(model) || !cases[number].votes_direct) &&
            !(model->is_planned && cases[number].has_bad_index);
 }
 

@@ -120,8 +120,7 @@ static lw_status run_planned(lw_plan *plan, const operation *op) {
         status = access_queue(plan->device, state, &call, order ? order->memory : NULL);
         if (status != LW_ERROR_MEMORY) return status;
     }
-    /* The costs assume uniform indices, so they could still favour a sort over the direct kernel.
-     */
+    /* The costs assume uniform indices, so they could favour a sort despite the sample. */
     const u32 sorting = 1U << LW_SHARED_WINDOWS | 1U << LW_CACHE_WINDOWS | 1U << LW_GROUPED;
     return access_run(plan->device, state, op, order && !order->memory ? sorting : 0);
 }

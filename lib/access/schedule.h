@@ -72,6 +72,12 @@ static inline bool schedule_reduces(const schedule *s, reducer_style style) {
  * collected in a wider sum, and stored once. True for a gather. */
 bool schedule_is_in_place(const schedule *s);
 
+/* Whether its kernels include a direct way, for a locality sample to turn on. A plan has none,
+ * since it reads the sample once and then chooses. */
+static inline bool schedule_has_direct_way(const schedule *s) {
+    return s->strategy->went_direct && !schedule_reduces(s, REDUCES_EXACTLY) && !s->is_planned;
+}
+
 /* Of a sum in a register, and of a partial sum in the workspace. */
 u32 schedule_sum_bytes(const schedule *s);
 u32 schedule_partial_bytes(const schedule *s);

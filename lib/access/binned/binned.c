@@ -102,10 +102,6 @@ static u32 unbinned_span(const schedule *s) {
     return schedule_span(s) * (s->reduce ? s->tuning->unbinned_chunks : 1);
 }
 
-static bool queues_direct_way(const schedule *s) {
-    return !schedule_reduces(s, REDUCES_EXACTLY) && !s->is_planned;
-}
-
 static const char *window_file(const schedule *s) {
     if (!s->reduce) return IN("window_gather.cl");
     if (!windows_are_shared(s)) return IN("window_cached.cl");
@@ -123,7 +119,7 @@ void binned_add_shared_files(const schedule *s, program_builder *program) {
     program_add_file(program, "access/kernels/block.cl");
     program_add_file(program, IN("tile_codes.cl"));
     program_add_file(program, IN("locality.cl"));
-    if (!queues_direct_way(s)) return;
+    if (!schedule_has_direct_way(s)) return;
     direct_add_chunk_files(s, program);
     program_add_file(program, IN("unbinned.cl"));
 }
@@ -196,7 +192,8 @@ void binned_list_sample(const schedule *s, launch_list *list) {
                               USES_INDICES | USES_WORKSPACE | USES_ORDER));
     /* The direct kernels go first. They finish soonest, so waiting for the host would cost them
      * most. One that collects partial sums has to wait until they are cleared. */
-    if (l.binned.is_sampled && queues_direct_way(s) && schedule_is_in_place(s)) list_direct_way(&l);
+    if (l.binned.is_sampled && schedule_has_direct_way(s) && schedule_is_in_place(s))
+        list_direct_way(&l);
 }
 
 void binned_list_tiles(const schedule *s, launch_list *list, const char *name, u32 space,
