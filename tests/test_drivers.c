@@ -159,7 +159,7 @@ START_TEST(a_miscompiled_layout_is_replaced_or_named) {
     lw_product_report report;
     access_tuning *tuning = use_shape(OWN_SHAPE);
     tuning->matrix.fewest_entries = 1, tuning->matrix.one_pass_quads = 3; /* a program of its own */
-    tuning->units = tuning->resident = 1;
+    tuning->matrix.long_rows_entries = 0, tuning->units = tuning->resident = 1;
     const lw_array places = {upload(zeros, sizeof zeros), ENTRIES, LW_INT32};
     const lw_array in = {upload(&x, sizeof x), 1, LW_FLOAT32};
     const lw_array out = {upload(&x, sizeof x), 1, LW_FLOAT32};
