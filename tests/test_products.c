@@ -52,6 +52,17 @@ START_TEST(odd_matrices_agree) {
     }
 }
 
+START_TEST(threads_share_the_wide_rows_of_a_small_matrix) {
+    static const product_case wide[] = {
+        {ROWS, .fixed = LW_FLOAT32, .width = 44, .has_nan = true},
+        {ROWS, .type = LW_FLOAT16, .width = 21, .reduce = LW_REDUCE_MAX, .has_winners = true,
+         .misalign = 1},
+    };
+    use_matrix_shape(SMALL_BLOCKS)->matrix.filling_threads = 1 << 17;
+    for (size_t i = 0; i < COUNT_OF(wide); i++)
+        check_product(wide[i]);
+}
+
 /* Every fourth case has the device's own blocks, and several of its largest windows each way. */
 START_TEST(drawn_cases_agree) {
     static const size_t widths[] = {1, 1, 1, 2, 3, 4, 8, 16, 17, 64, 100, 260};
@@ -84,6 +95,7 @@ START_TEST(drawn_cases_agree) {
 
 void products_suite(TCase *tests) {
     ADD_FOR_EACH(agrees_with_the_host, cases);
+    ADD(threads_share_the_wide_rows_of_a_small_matrix);
     if (!getenv("LANEWISE_TEST_PART"))
         tcase_add_loop_test(tests, odd_matrices_agree, 0, COUNT_OF(cases) / 2);
     if (is_thorough()) add_for_each(tests, drawn_cases_agree, 160);

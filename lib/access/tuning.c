@@ -77,6 +77,7 @@ static const tuned_value table[] = {
     MATRIX(longest_segment, 1024, 4096),
     MATRIX(doubling_entries, 96 << 20, UINT32_MAX),
     MATRIX(borne_parts, 4, 4),
+    MATRIX(filling_threads, 1 << 17, 0),
     MATRIX(length_step, 16, 0),
     MATRIX(skewed_length_step, 4, 0),
     MATRIX(segment_batch, 4, 1),

@@ -16,12 +16,13 @@ typedef struct {
     /* Segments are ordered by their length over a step; 0 leaves them in order. The second serves a
      * matrix with hubs, whose rows differ more. */
     u32 length_step, skewed_length_step;
-    u32 segment_batch; /* entries whose loads a thread keeps in flight */
-    u32 vector_bytes;  /* of a row of x, for each thread */
-    u32 slice_bytes;   /* of a row of x, for each sweep over the matrix */
-    u32 narrow_bytes;  /* threads share a segment's entries if a row of x has no more than this */
-    u32 deepest_team;  /* the most that do so */
-    u32 rows_resident; /* blocks on a unit */
+    u32 segment_batch;   /* entries whose loads a thread keeps in flight */
+    u32 vector_bytes;    /* of a row of x, for each thread */
+    u32 slice_bytes;     /* of a row of x, for each sweep over the matrix */
+    u32 narrow_bytes;    /* threads share a segment's entries if a row of x has no more than this */
+    u32 filling_threads; /* they also do while the matrix then has no more threads than this */
+    u32 deepest_team;    /* the most that do so */
+    u32 rows_resident;   /* blocks on a unit */
     u32 small_hub_parts;
     /* A team takes `turns` segments, one after another, if the mean row is shorter than `short_row`
      * and there are at least `rows_for_turns` rows. */

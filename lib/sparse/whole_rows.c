@@ -75,14 +75,27 @@ static u64 usual_length(const product_call *call) {
     return call->entries / max_u64(call->layout->arrays.rows, 1);
 }
 
-/* Threads share a segment's entries where a row of x is too narrow to give them a sector. It
- * decides the order of a sum, so it must not depend on where the arrays lie. */
-static u32 team_depth(const product_call *call) {
+static u64 segment_count(const product_call *call) {
+    return (u64)call->layout->arrays.rows + call->layout->census.parts;
+}
+
+/* Threads share a segment's entries where a row of x is too narrow to give them a sector, or where
+ * there are too few segments to fill the device. */
+static u64 useful_depth(const product_call *call) {
     const matrix_tuning *shapes = &call->tuning.matrix;
     const array_view *x = &call->op.table;
-    if (array_row_bytes(x) > shapes->narrow_bytes) return 1;
-    const u64 most =
-        min_u64(shapes->deepest_team, call->tuning.lanes / power_of_two_above(x->width));
+    if (array_row_bytes(x) <= shapes->narrow_bytes)
+        return call->tuning.lanes / power_of_two_above(x->width);
+    const u64 threads = segment_count(call) * divide_up(array_row_bytes(x), shapes->vector_bytes);
+    return call->is_dot
+               ? 1
+               : min_u64(shapes->filling_threads / max_u64(threads, 1), call->tuning.lanes);
+}
+
+/* It decides the order of a sum, so it must not depend on where the arrays lie. */
+static u32 team_depth(const product_call *call) {
+    const matrix_tuning *shapes = &call->tuning.matrix;
+    const u64 most = min_u64(shapes->deepest_team, useful_depth(call));
     return (u32)power_of_two_below(min_u64(most, 2 * usual_length(call) / shapes->segment_batch));
 }
 
@@ -147,10 +160,10 @@ void segments_describe_program(const product_call *call, u32 halves, program_bui
 
 void segments_add_launch(const product_call *call, launch_list *list, const char *name) {
     const product_arguments *product = &call->arguments;
-    const u64 segments = (u64)product->layout.rows + call->layout->census.parts;
-    kernel_launch *launch = add_product_launch(
-        call, list, name, divide_up(segments, (u64)product->block_segments * call->share.turns),
-        call->tuning.stream_threads, 0);
+    const u64 blocks =
+        divide_up(segment_count(call), (u64)product->block_segments * call->share.turns);
+    kernel_launch *launch =
+        add_product_launch(call, list, name, blocks, call->tuning.stream_threads, 0);
     if (!call->is_dot) launch->shape.blocks[1] = divide_up(row_vectors(call), product->across);
 }
 

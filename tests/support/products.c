@@ -18,7 +18,7 @@ access_tuning *use_matrix_shape(block_shape shape) {
     m->length_step = 8, m->skewed_length_step = 4, m->segment_batch = 2, m->vector_bytes = 16,
     m->slice_bytes = 64;
     m->turns = 3, m->short_row = 32, m->rows_for_turns = 0;
-    m->narrow_bytes = 16, m->deepest_team = 8;
+    m->narrow_bytes = 16, m->deepest_team = 8, m->filling_threads = 0;
     m->one_pass_bytes = m->two_pass_bytes = 384, m->chunk_columns = 128;
     m->one_pass_quads = m->two_pass_quads = 2, m->spread_waves = 1;
     m->fewest_entries = m->packing_entries = 1000;
