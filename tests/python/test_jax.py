@@ -399,9 +399,10 @@ def test_bags_report_bad_indices_and_offsets():
 def test_a_compiled_function_keeps_its_matrix_and_no_longer():
     matrix, x = matrix_of(), jnp.asarray(numbers(7, 3))
     planned, wanted = weakref.ref(matrix._matrix), own_product(x, jnp.ones(20))
+    turns = 2**24 if jax.default_backend() == "cpu" else 2**16  # a GPU launches a kernel for each
 
     def slow(x, matrix=matrix):
-        spin = jax.lax.fori_loop(0, 2**24, lambda _, y: jnp.sin(y) + 1, x[0, 0])
+        spin = jax.lax.fori_loop(0, turns, lambda _, y: jnp.sin(y) + 1, x[0, 0])
         return matrix @ jnp.where(spin > 9, 0, x)
 
     jax.grad(lambda x, matrix=matrix: (matrix @ x).sum())(x)
