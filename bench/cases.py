@@ -64,6 +64,8 @@ TABLE = [
     *both(Case("", count=2**22)),
     *both(Case("", dtype="float64")),
     *both(Case("", dtype="float16")),
+    Case("add", law="sorted", dtype="float16"),
+    Case("add", cells=2**23, law="sorted", dtype="float16"),
     *both(Case("", count=2**22, cells=2**22, width=64)),
     Case("set", count=2**22, cells=2**22, width=64, law="permutation"),
     *both(Case("", count=2**26, cells=2**26, width=3)),
