@@ -15,6 +15,10 @@ static bool suits(const matrix_layout *layout, const access_tuning *tuning, layo
     return true;
 }
 
+static u64 segment_count(const matrix_layout *layout) {
+    return (u64)layout->arrays.rows + layout->census.parts;
+}
+
 /* ---- Planning ---- */
 
 static void reserve_arrays(planner *p, bool is_unordered, u64 *used) {
@@ -65,7 +69,7 @@ static lw_status plan_rows(planner *p, matrix_layout *layout) {
 }
 
 static lw_status unpack(planner *p, const matrix_layout *layout) {
-    p->arguments.slots = layout->arrays.rows + layout->census.parts;
+    p->arguments.slots = (u32)segment_count(layout);
     return plan_step(p, "unpack_whole_rows", p->arguments.slots);
 }
 
@@ -75,10 +79,6 @@ static u64 usual_length(const product_call *call) {
     return call->entries / max_u64(call->layout->arrays.rows, 1);
 }
 
-static u64 segment_count(const product_call *call) {
-    return (u64)call->layout->arrays.rows + call->layout->census.parts;
-}
-
 /* Threads share a segment's entries where a row of x is too narrow to give them a sector, or where
  * there are too few segments to fill the device. */
 static u64 useful_depth(const product_call *call) {
@@ -86,10 +86,10 @@ static u64 useful_depth(const product_call *call) {
     const array_view *x = &call->op.table;
     if (array_row_bytes(x) <= shapes->narrow_bytes)
         return call->tuning.lanes / power_of_two_above(x->width);
-    const u64 threads = segment_count(call) * divide_up(array_row_bytes(x), shapes->vector_bytes);
-    return call->is_dot
-               ? 1
-               : min_u64(shapes->filling_threads / max_u64(threads, 1), call->tuning.lanes);
+    if (call->is_dot) return 1;
+    const u64 threads =
+        segment_count(call->layout) * divide_up(array_row_bytes(x), shapes->vector_bytes);
+    return min_u64(shapes->filling_threads / max_u64(threads, 1), call->tuning.lanes);
 }
 
 /* It decides the order of a sum, so it must not depend on where the arrays lie. */
@@ -161,7 +161,7 @@ void segments_describe_program(const product_call *call, u32 halves, program_bui
 void segments_add_launch(const product_call *call, launch_list *list, const char *name) {
     const product_arguments *product = &call->arguments;
     const u64 blocks =
-        divide_up(segment_count(call), (u64)product->block_segments * call->share.turns);
+        divide_up(segment_count(call->layout), (u64)product->block_segments * call->share.turns);
     kernel_launch *launch =
         add_product_launch(call, list, name, blocks, call->tuning.stream_threads, 0);
     if (!call->is_dot) launch->shape.blocks[1] = divide_up(row_vectors(call), product->across);
